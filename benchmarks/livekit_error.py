@@ -17,15 +17,15 @@ from simulator.runs.execute.local import run_locally
 from simulator.runs.execute.runner import Runner
 from simulator.spec.loading.document import Document
 from simulator.spec.targets import parse_target
-from tests.far_ends.targets import far_ends, target
+from tests.far_ends.targets import ON_LIVEKIT, far_ends, target
 from tests.support.namespace import start_again_inside
 
 PORT = 20_000
 LINES = ("clean", "silence-suppression", "jitter")
 
 
-async def measure(line: str, calls: int, folder: Path) -> bool:
-    reached = parse_target(Document(target("livekit", line, PORT) | {"max_calls": 3}))
+async def measure(row: str, line: str, calls: int, folder: Path) -> bool:
+    reached = parse_target(Document(target(row, line, PORT) | {"max_calls": 1 if row == "livekit-room" else 3}))
     async with Runner() as runner:
         stop = asyncio.get_running_loop().create_future()
         result = await run_locally(calibration_plan(line, calls), reached, folder / line, runner, stop, RunObserver())
@@ -47,6 +47,7 @@ async def measure(line: str, calls: int, folder: Path) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=12, help="on each line")
+    parser.add_argument("--row", choices=ON_LIVEKIT, default="livekit", help="the way into the room")
     parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if not options.inside:
@@ -54,7 +55,7 @@ def main() -> None:
     print("| Line | pass, fail | Median error, ms | p95 | Max | Stated bound | Samples within theirs |")
     print("|---|---|---|---|---|---|---|")
     with TemporaryDirectory() as folder, far_ends(Path(folder), PORT):
-        are_covered = [asyncio.run(measure(line, options.calls, Path(folder))) for line in LINES]
+        are_covered = [asyncio.run(measure(options.row, line, options.calls, Path(folder))) for line in LINES]
     sys.exit(0 if all(are_covered) else 1)
 
 

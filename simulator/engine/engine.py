@@ -29,7 +29,9 @@ class Engine:
         self._closing: set[asyncio.Task[None]] = set()
 
     def pool_for(self, target: Target) -> MediaPool:
-        needs = needs_of(target)
+        return self._pool_of(needs_of(target))
+
+    def _pool_of(self, needs: MediaNeeds) -> MediaPool:
         return self._pools.setdefault(needs, MediaPool(needs))
 
     async def wait_while_running_late(self) -> None:
@@ -60,6 +62,10 @@ class Engine:
             dialling = replace(dialling, time_limit_s=time_limit_s, ladder=ladder, shared=self.shared)
             leg = await unless_stopped(lambda: dial(target, dialling), stop, media.died)
             followers.credentials.extend(leg.credentials)
+            if leg.media and leg.media != needs:
+                self._give_up_a_seat(media, needs)
+                needs, media = leg.media, self._pool_of(leg.media).choose()  # it takes the call once it is ready
+                media.seats += 1
             if leg.end_request:
                 self.shared.watchdog.keep(dialling.call_id, leg.end_request)
             tape = await _run_to_the_end(media, orders[leg.rate] if leg.rate else order, leg, stop, followers)
@@ -78,11 +84,14 @@ class Engine:
                 await asyncio.to_thread(recorder.write, np.zeros_like(early.pcm), early.pcm, last=True)
             return mask_credentials(tape, target.credentials)
         finally:
-            media.seats -= 1
             self.shared.watchdog.forget(dialling.call_id)
-            if needs.sdk:
-                self._closing.add(closing := asyncio.create_task(media.child.close()))
-                closing.add_done_callback(self._closing.discard)
+            self._give_up_a_seat(media, needs)
+
+    def _give_up_a_seat(self, media: MediaChild, needs: MediaNeeds) -> None:
+        media.seats -= 1
+        if needs.sdk:
+            self._closing.add(closing := asyncio.create_task(media.child.close()))
+            closing.add_done_callback(self._closing.discard)
 
     async def close(self) -> None:
         await self.shared.close()

@@ -147,5 +147,5 @@ def _config(targets: Iterable[type[Target]]) -> JsonSchemaValue:
 def file_schemas(*, with_plugins: bool = True) -> dict[str, JsonSchemaValue]:
     """By the name of the file that each is published in. A plugin that does not load is left out."""
     transports = TRANSPORTS.survey()[0] if with_plugins else TRANSPORTS.built_in()
-    config = _config(each.target for each in transports.values())
+    config = _config(model for each in transports.values() for model in each.models)
     return {"scenario.schema.json": _scenario(), "persona.schema.json": _persona(), "config.schema.json": config}

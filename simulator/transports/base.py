@@ -24,6 +24,7 @@ from simulator.caller.playout import Playout
 from simulator.spec.frameworks import Framework
 from simulator.spec.scenario.history import Said
 from simulator.spec.scenario.tools import StandIn
+from simulator.spec.targets.transport import MediaNeeds
 from simulator.tape.inside import Inside, StageEvent
 from simulator.tape.tape import Ending, LineReport, Note, Tape
 from simulator.transports.dialect import Event, MoreWords, Progress, RevisedWords
@@ -267,6 +268,7 @@ class Leg:
     """A call's signalling. By default it does nothing, for a protocol whose connection is all the signalling."""
 
     rate: int | None = None  # the one of the target's `line_rates` that the far end chose
+    media: MediaNeeds | None = None  # if the far end chose a wire that needs another kind of media process
     why_it_ended: Callable[[], Awaitable[Ending | Note | None]] | None = None  # asks the agent's platform
     add_record: Callable[[Tape, asyncio.Future[Ending]], Awaitable[None]] | None = None  # the platform's, of the call
     end_request: HangUp | None = None  # to the agent's platform, for a call whose wire did not close in order

@@ -3,7 +3,7 @@
 Reading any target imports this file, so it names the modules that dial, and imports none of them.
 """
 
-from simulator.spec.targets import hosted, nova_sonic, sip, web
+from simulator.spec.targets import hosted, nova_sonic, rooms, sip, web
 from simulator.spec.targets.transport import MediaNeeds, Transport
 
 _HERE = "simulator.transports"
@@ -12,9 +12,11 @@ _RTP = MediaNeeds((f"{_HERE}.sip.net.rtp_wire",), usual_calls=128, event_loop=Fa
 _WEBSOCKET = MediaNeeds((f"{_HERE}.websocket.wire", f"{_HERE}.websocket.pipecat"), usual_calls=32)
 _BEDROCK = MediaNeeds((f"{_HERE}.hosted.bedrock.nova_sonic",), usual_calls=16)
 _WEBRTC = MediaNeeds((f"{_HERE}.webrtc.wire",), usual_calls=8)
-_LIVEKIT = MediaNeeds((f"{_HERE}.rooms.livekit_wire",), usual_calls=1, sdk="LiveKit's SDK")
-_DAILY = MediaNeeds((f"{_HERE}.rooms.daily_wire",), usual_calls=1, sdk="Daily's SDK")
-_WEBRTC_OR_LIVEKIT = MediaNeeds(_WEBRTC.modules + _LIVEKIT.modules, usual_calls=1, sdk="the WebRTC or LiveKit library")
+IN_LIVEKIT = MediaNeeds((f"{_HERE}.rooms.livekit_shared_wire",), usual_calls=1, sdk="LiveKit's SDK")
+IN_DAILY = MediaNeeds((f"{_HERE}.rooms.daily_wire",), usual_calls=1, sdk="Daily's SDK")
+_WEBRTC_OR_LIVEKIT = MediaNeeds(
+    _WEBRTC.modules + IN_LIVEKIT.modules, usual_calls=1, sdk="the WebRTC or LiveKit library"
+)
 
 # Phone calls
 SIP = Transport("A SIP address", sip.SipTarget, f"{_HERE}.sip.net.dialer:dial", _RTP)
@@ -26,9 +28,15 @@ PCM = Transport("Plain PCM on a WebSocket", web.PcmTarget, f"{_HERE}.websocket.p
 PIPECAT = Transport("Pipecat's WebSocket frames", web.PipecatTarget, f"{_HERE}.websocket.pipecat:dial", _WEBSOCKET)
 TWILIO = Transport("Twilio Media Streams", web.TwilioTarget, f"{_HERE}.websocket.carriers.twilio:dial", _WEBSOCKET)
 TELNYX = Transport("Telnyx Media Streaming", web.CarrierTarget, f"{_HERE}.websocket.carriers.telnyx:dial", _WEBSOCKET)
-WEBRTC = Transport("WebRTC, with an offer in JSON", web.WebRtcTarget, f"{_HERE}.webrtc.pipecat:dial", _WEBRTC)
+WEBRTC = Transport(
+    "WebRTC, with an offer in JSON, or Pipecat's start route",
+    web.WebRtcTarget,
+    f"{_HERE}.webrtc.pipecat:dial",
+    lambda target: {"daily": IN_DAILY, "livekit": IN_LIVEKIT}.get(target.transport, _WEBRTC),
+)
 WHIP = Transport("WebRTC, with an offer by WHIP", web.WhipTarget, f"{_HERE}.webrtc.whip:dial", _WEBRTC)
-LIVEKIT = Transport("An agent in a LiveKit room", web.LiveKitTarget, f"{_HERE}.rooms.livekit:dial", _LIVEKIT)
+LIVEKIT = Transport("An agent in a LiveKit room", rooms.LiveKitTarget, f"{_HERE}.rooms.livekit:dial", IN_LIVEKIT)
+DAILY = Transport("An agent in a Daily room", rooms.DailyTarget, f"{_HERE}.rooms.daily:dial", IN_DAILY)
 
 # Agents and models that a vendor hosts
 VAPI = Transport("A Vapi assistant", hosted.VapiTarget, f"{_HERE}.hosted.vapi:dial", _WEBSOCKET)
@@ -49,5 +57,5 @@ PIPECAT_CLOUD = Transport(
     "A Pipecat Cloud agent",
     hosted.PipecatCloudTarget,
     f"{_HERE}.hosted.pipecat_cloud:dial",
-    lambda target: _DAILY if target.transport == "daily" else _WEBRTC,
+    lambda target: IN_DAILY if target.transport == "daily" else _WEBRTC,
 )

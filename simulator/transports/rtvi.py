@@ -1,7 +1,7 @@
 """RTVI, the messages that a Pipecat bot and its client exchange beside the audio."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from simulator import __version__
@@ -37,14 +37,15 @@ class Rtvi(Dialect):
         "in its RTVIObserverParams."
     )
 
-    def __init__(self) -> None:
+    def __init__(self, call_ids: Mapping[str, str] | None = None) -> None:
+        self._details = {"platform_details": dict(call_ids)} if call_ids else {}  # for a bot that got no body from us
         self._sent = 0
         self._ttfb_ns = 0  # of the message before this one
         self._tool_ids: set[str] = set()
         self._announced = 0  # tool calls whose id has not come yet
 
     def opening(self) -> Iterable[Message]:
-        about = {"library": "ringtest", "library_version": __version__}
+        about = {"library": "ringtest", "library_version": __version__, **self._details}
         return [self._message("client-ready", {"version": "{}.{}.0".format(*_VERSION), "about": about})]
 
     def pressed(self, keys: Iterable[str]) -> Iterable[Message]:

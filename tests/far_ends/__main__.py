@@ -11,8 +11,9 @@ from simulator.agent import sip_server
 from simulator.logs import configure_logging
 from simulator.processes import ask_for_real_time_priority
 from simulator.transports.sip.protocol.events import Ended
-from tests.far_ends import livekit_server, plugin, self_hosted, speech_models, twilio_api, vendors
+from tests.far_ends import livekit_server, pipecat_runner, plugin, self_hosted, speech_models, twilio_api, vendors
 from tests.far_ends.line import LINES, RATES, SIP_CASES, Line, clips
+from tests.far_ends.targets import ON_DAILY, ON_LIVEKIT
 
 
 class SipServer(sip_server.SipServer):
@@ -46,8 +47,8 @@ async def refuse_or_ignore(request, handler):
         raise web.HTTPTemporaryRedirect(request.url.with_host("localhost"))
     if case == "odd-reply":
         return web.json_response({"sessionId": "/1"})
-    is_past_the_start = row != "pipecat-cloud-daily" or request.path.endswith("/daily")
-    if case == "absent" and row not in ("tel", "retell-livekit") and is_past_the_start:
+    is_past_the_start = row not in ON_DAILY or request.path.endswith("/daily")
+    if case == "absent" and row not in ("tel", *ON_LIVEKIT) and is_past_the_start:
         await asyncio.Event().wait()
     return await handler(request)
 
@@ -61,7 +62,7 @@ async def serve(port, with_plugin):
         clips(rate)
     app = web.Application(middlewares=[refuse_or_ignore])
     app.router.add_get("/seen", seen)
-    for module in (livekit_server, self_hosted, speech_models, twilio_api, vendors):
+    for module in (livekit_server, pipecat_runner, self_hosted, speech_models, twilio_api, vendors):
         app.add_routes(module.routes)
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()

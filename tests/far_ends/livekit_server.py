@@ -1,7 +1,8 @@
 """A stand-in for a LiveKit server: enough of its signalling for the real SDK and a real worker.
 
 It forwards Opus as it comes, relays data, and dispatches by agent name. A name with a slash in it is played by the
-reference agent, inside the server, so that all the error in a call's figures is on the caller's side.
+reference agent, inside the server, so that all the error in a call's figures is on the caller's side. In a room whose
+name has a slash, that agent is there before the caller, and speaks RTVI as a Pipecat bot does.
 `python -m tests.far_ends.livekit_server` runs it with the address and keys of `livekit-server --dev`.
 """
 
@@ -20,7 +21,9 @@ from aiohttp import WSMsgType, web
 from aiortc import RTCConfiguration, RTCPeerConnection, RTCSessionDescription
 from aiortc.sdp import SessionDescription, candidate_from_sdp
 from livekit.protocol import agent, models, rtc
+from livekit.protocol.room import DeleteRoomRequest
 
+from simulator.agent.dialects import read_rtvi
 from simulator.agent.frame_clock import FrameClock
 from simulator.audio.codecs import opus
 from simulator.transports.rtp.packet import Packetiser
@@ -53,13 +56,18 @@ def token_for(agent_name):
     return jwt.encode({"sub": "client", "video": {"room": new_id("room")}, "roomConfig": dispatch}, API_SECRET)
 
 
+def token_to(room, identity="client", secret=API_SECRET, **grants):
+    return jwt.encode({"sub": identity, "video": {"room": room, "roomJoin": True, **grants}}, secret)
+
+
 def claims_of(request):
     token = request.query.get("access_token") or request.headers.get("Authorization", "").removeprefix("Bearer ")
     try:
         claims = jwt.decode(token, API_SECRET, ["HS256"])
     except jwt.InvalidTokenError:
         raise web.HTTPUnauthorized(text=f"invalid token: {token}") from None
-    if any(each["agentName"].endswith("/limited") for each in claims.get("roomConfig", {}).get("agents", [])):
+    dispatched = [each.get("agentName", "") for each in claims.get("roomConfig", {}).get("agents", [])]
+    if any(name.endswith("/limited") for name in (*dispatched, claims["video"].get("room") or "")):
         raise web.HTTPTooManyRequests(text="connection limit exceeded")
     return claims
 
@@ -89,15 +97,25 @@ class Participant:
         for other in self.others:
             spawn(other.subscribe([(self, track.sid)]))
 
-    async def leave(self):
-        self.room.remove(self)
-        self.info.state, self.info.disconnect_reason = "DISCONNECTED", "CLIENT_INITIATED"
-        await self.announce()
+    async def leave(self, reason="CLIENT_INITIATED"):
+        if self in self.room:
+            self.room.remove(self)
+            self.info.state, self.info.disconnect_reason = "DISCONNECTED", reason
+            await self.announce()
+
+    async def put_out(self, reason):
+        await self.signal(leave={"reason": reason})
+        await Participant.leave(self, reason)
+
+
+async def delete(room):
+    await asyncio.gather(*(each.put_out("ROOM_DELETED") for each in room))
 
 
 class ReferenceAgent(Participant):
-    def __init__(self, room, line):
-        super().__init__(room, identity="reference", kind="AGENT", attributes={"lk.agent.state": "listening"})
+    def __init__(self, room, line, *, is_dispatched=True):
+        about = {"kind": "AGENT", "attributes": {"lk.agent.state": "listening"}} if is_dispatched else {}
+        super().__init__(room, identity="reference", **about)
         self._line, self._behaviour = line, line.answer(16_000)
         self._encoder, self._decoder = opus.OpusEncoder(16_000), opus.OpusDecoder(16_000)
         self._silent_frames = 0
@@ -111,6 +129,10 @@ class ReferenceAgent(Participant):
     def take_data(self, packet):
         if packet.HasField("sip_dtmf"):
             self._behaviour.hear_key(packet.sip_dtmf.digit)
+        for reply in read_rtvi(packet.user.payload)[1] if packet.HasField("user") else ():
+            sender = {"participant_identity": self.info.identity, "participant_sid": self.info.sid}
+            for other in self.others:
+                other.take_data(models.DataPacket(user={"payload": reply.encode()}, **sender))
 
     def _hear(self, payload, timestamp):
         if not (listeners := self.listeners[self.track.sid]) or self not in self.room:
@@ -128,7 +150,8 @@ class ReferenceAgent(Participant):
                 listeners[0](*packet)
         if self._behaviour.wants_to_hang_up:
             listeners.clear()
-            spawn(self.leave())
+            is_on_the_phone = any(each.info.kind == models.ParticipantInfo.SIP for each in self.others)
+            spawn(delete(self.room) if is_on_the_phone else self.leave())
 
 
 class Client(Participant):
@@ -137,6 +160,7 @@ class Client(Participant):
     def __init__(self, room, socket, claims):
         about = {name: claims[name] for name in ("attributes", "metadata") if name in claims}
         super().__init__(room, identity=claims["sub"], kind=claims.get("kind", "standard").upper(), **about)
+        self.info.permission.can_update_metadata = claims["video"].get("canUpdateOwnMetadata", False)
         self.said_goodbye = False
         self._socket = socket
         self._connections = {
@@ -267,6 +291,12 @@ async def join(request):
     name = claims["video"]["room"]
     room, about_room = rooms[name], models.Room(sid=f"RM_{name}", name=name)
     client, line = Client(room, socket, claims), None
+    for same in [each for each in room if each.info.identity == client.info.identity]:
+        await same.put_out("DUPLICATE_IDENTITY")
+    if "/" in name:
+        line = Line(*name.split("/")[:2])
+        room = client.room = []  # so that each call meets its own agent
+        await play_the_agent(client, line, request, is_dispatched=False)
     present = {"participant": client.info, "other_participants": [each.info for each in room]}
     await client.signal(
         join={"room": about_room, **present, "subscriber_primary": True, "ping_interval": 5, "ping_timeout": 15}
@@ -275,18 +305,17 @@ async def join(request):
     await client.announce()
     spawn(client.subscribe([(other, track.sid) for other in client.others for track in other.info.tracks]))
     for dispatch in claims.get("roomConfig", {}).get("agents", [{"agentName": ""}]) if len(room) == 1 else ():
-        if "/" in dispatch["agentName"]:
-            line = Line(*dispatch["agentName"].split("/"))
+        agent_name = dispatch.get("agentName", "")
+        if "/" in agent_name:
+            line = Line(*agent_name.split("/"))
             line.seen["joined"] = {
                 "metadata": dispatch.get("metadata"),
                 "kind": client.info.kind,
                 "attributes": dict(client.info.attributes),
             }
             await play_the_agent(client, line, request)
-        elif worker := workers.get(dispatch["agentName"]):
-            job = agent.Job(
-                id=new_id("AJ"), room=about_room, agent_name=dispatch["agentName"], metadata=dispatch.get("metadata")
-            )
+        elif worker := workers.get((agent_name, dispatch.get("deployment", ""))):
+            job = agent.Job(id=new_id("AJ"), room=about_room, agent_name=agent_name, metadata=dispatch.get("metadata"))
             offered_jobs[job.id] = job
             await worker.send_bytes(agent.ServerMessage(availability={"job": job}).SerializeToString())
     try:
@@ -296,16 +325,24 @@ async def join(request):
     finally:
         if line:
             line.seen["hung_up"] = client.said_goodbye
+            line.seen["attributes"] = dict(client.info.attributes)
         await client.leave()
     return socket
 
 
-async def play_the_agent(client, line, request):
+async def play_the_agent(client, line, request, **options):
     if line.case != "absent":
-        client.room.append(reference := ReferenceAgent(client.room, line))
+        client.room.append(reference := ReferenceAgent(client.room, line, **options))
         await reference.publish(reference.track)
         tracks = [(reference, reference.track.sid)]
         line.make_trouble(dropped=request.transport.abort, garbled=lambda: client.subscribe(tracks, twice=True))
+
+
+@routes.post("/twirp/livekit.RoomService/DeleteRoom")
+async def delete_room(request):
+    claims_of(request)
+    await delete(rooms[DeleteRoomRequest.FromString(await request.read()).room])
+    return web.Response(content_type="application/protobuf")
 
 
 @routes.get("/agent")
@@ -317,7 +354,7 @@ async def serve_worker(request):
         message, reply = agent.WorkerMessage.FromString(data.data), None
         match message.WhichOneof("message"):
             case "register":
-                workers[message.register.agent_name] = socket
+                workers[message.register.agent_name, message.register.deployment] = socket
                 reply = {"register": {"worker_id": new_id("AW"), "server_info": {}}}
             case "ping":
                 reply = {"pong": {"last_timestamp": message.ping.timestamp}}
@@ -328,7 +365,8 @@ async def serve_worker(request):
                     "kind": "agent",
                     "attributes": dict(taken.participant_attributes),
                 }
-                token = jwt.encode(claims | {"iss": API_KEY, "video": {"room": job.room.name}}, API_SECRET)
+                grants = {"room": job.room.name, "canUpdateOwnMetadata": True}
+                token = jwt.encode(claims | {"iss": API_KEY, "video": grants}, API_SECRET)
                 reply = {"assignment": {"job": job, "url": f"ws://{request.host}", "token": token}}
         if reply:
             await socket.send_bytes(agent.ServerMessage(**reply).SerializeToString())

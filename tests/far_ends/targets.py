@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tests.far_ends import plugin
-from tests.far_ends.line import KEY, SIP_CASES
+from tests.far_ends.line import KEY, SIP_CASES, TOKEN
+from tests.far_ends.livekit_server import API_SECRET, token_to
 from tests.far_ends.speech_models import AWS_KEYS, BEDROCK_PORT, NOVA_SONIC
 from tests.far_ends.twilio_api import ACCOUNT_SID
 from tests.support.live import background, wait_for
@@ -15,7 +16,8 @@ ROOT = Path(__file__).parents[2]
 FAKE_DAILY = {"PYTHONPATH": os.pathsep.join([str(Path(__file__).with_name("fake_daily")), str(ROOT)])}
 
 ON_WEBRTC = ("webrtc", "whip", "retell", "pipecat-cloud")
-ON_LIVEKIT = ("livekit", "retell-livekit")
+ON_LIVEKIT = ("livekit", "livekit-room", "pipecat-livekit", "retell-livekit")
+ON_DAILY = ("daily", "pipecat-daily", "pipecat-cloud-daily")
 ON_A_SOCKET = (
     "ws",
     "twilio",
@@ -33,7 +35,7 @@ ON_A_SOCKET = (
     "grok",
     "nova-sonic",
 )
-ROWS = ("sip", *ON_A_SOCKET, *ON_WEBRTC, *ON_LIVEKIT, "pipecat-cloud-daily")
+ROWS = ("sip", *ON_A_SOCKET, *ON_WEBRTC, *ON_LIVEKIT, *ON_DAILY)
 
 
 @contextmanager
@@ -70,6 +72,14 @@ def target(row, case, port):
             keys = {"api_key": "devkey", "api_secret": KEY if case == "refused" else "secret"}
             about = {"metadata": {"plan": "gold"}, "attributes": {"tier": "1"}, "participant_kind": "sip"}
             return {"url": f"livekit+ws://127.0.0.1:{port}", "agent_name": f"{row}/{case}", **keys, **about}
+        case "livekit-room":
+            secret = KEY if case == "refused" else API_SECRET
+            token = token_to(f"{row}/{case}", secret=secret, canUpdateOwnMetadata=True)
+            return {"url": f"livekit+ws://127.0.0.1:{port}", "token": token}
+        case "daily":
+            return {"url": f"daily+http://{at}/daily?t={TOKEN}"}
+        case "pipecat-livekit" | "pipecat-daily":
+            return {"url": f"webrtc+http://{at}/start", "body": {"plan": "gold"}, **headers}
         case "tel":
             ours = {"bind": f"127.0.0.1:{port + 9}", "public_url": f"http://127.0.0.1:{port + 9}"}
             account = {"account_sid": ACCOUNT_SID, "auth_token": KEY, "base_url": f"http://{at}"}

@@ -220,6 +220,7 @@ class DailySide(AgentDialect):
 
 @routes.get(ROOT + "/daily")
 async def daily_room(request):
+    require(request.headers["Authorization"] == f"Bearer {TOKEN}", "token")
     return await Line.new(request).take_socket(request, DailySide())
 
 

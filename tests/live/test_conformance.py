@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from simulator.transports.base import Dialling
 from tests.far_ends import plugin
-from tests.far_ends.targets import FAKE_DAILY, ON_LIVEKIT, ON_WEBRTC, ROOT
+from tests.far_ends.targets import FAKE_DAILY, ON_DAILY, ON_LIVEKIT, ON_WEBRTC, ROOT
 from tests.support.conformance import KEYS, KILLED, ROWS_BY_CASE
 from tests.support.packages import EXAMPLE_PLUGIN, unpack_wheel
 
@@ -28,12 +28,14 @@ KEYS_AS_EVENTS = (
     "pipecat",
     "webrtc",
     "livekit",
+    "livekit-room",
+    "pipecat-livekit",
     "pipecat-cloud",
-    "pipecat-cloud-daily",
+    *ON_DAILY,
     *([PLUGIN.NAME] if PLUGIN.SENDS_KEYS else []),
 )
 SPEECH_MODELS = ("openai", "gemini", "grok", "nova-sonic")
-IN_AN_SDK = (*ON_LIVEKIT, "pipecat-cloud-daily")
+IN_AN_SDK = (*ON_LIVEKIT, *ON_DAILY)
 
 pytestmark = pytest.mark.timeout(600)
 built_in_only = pytest.mark.skipif(bool(plugin.CHOSEN_FILE), reason="it is about a built-in transport")
@@ -147,6 +149,7 @@ def test_a_refusal_gives_its_status(calls, row, case):
     over_sip = {"refused": "403", "limited": "486"}
     over_http = {"refused": "401. Check the target's credentials", "limited": "429. It limits calls"}
     over_http |= {"refused": "403. Check the target's credentials"} if row == "nova-sonic" else {}
+    over_http |= {"refused": "401", "limited": "429"} if row == "daily" else {}  # in the words of its SDK
     words = words_for(row, case, (over_sip if row == "sip" else over_http)[case])
     assert_error(calls[f"{row}/{case}"], "rejected", words)
 
@@ -158,7 +161,8 @@ def test_an_agent_that_never_comes_is_no_answer(calls, row):
 
 @pytest.mark.parametrize("row", ROWS_BY_CASE["dropped"])
 def test_a_broken_connection_is_not_a_silent_agent(calls, row):
-    words = dict.fromkeys(ON_LIVEKIT, "link") | dict.fromkeys(ON_WEBRTC, "stopped answering") | {IN_AN_SDK[-1]: "lost"}
+    words = dict.fromkeys(ON_LIVEKIT, "link") | dict.fromkeys(ON_WEBRTC, "stopped answering")
+    words |= dict.fromkeys(ON_DAILY, "lost")
     assert_error(
         calls[f"{row}/dropped"], "connection_lost", words_for(row, "dropped", words.get(row, "without a goodbye"))
     )
@@ -211,8 +215,10 @@ def test_twilio_passes_the_parameters_of_the_target_and_of_the_twiml(calls):
 @built_in_only
 def test_livekit_dispatches_as_told_and_states_its_bound(calls):
     call = calls["livekit/healthy"]
-    attributes = {"tier": "1"} | ids_of(call)
-    assert call["seen"]["joined"] == {"metadata": '{"plan": "gold"}', "kind": 3, "attributes": attributes}
+    joined = call["seen"]["joined"]
+    assert (joined["metadata"], joined["kind"]) == ('{"plan": "gold"}', 3)
+    assert joined["attributes"].items() > ({"tier": "1", "sip.ruleID": "SDR_ringtest"} | ids_of(call)).items()
+    assert calls["livekit-room/healthy"]["seen"]["attributes"] == ids_of(calls["livekit-room/healthy"])
     bound_ms = call["health"]["line_uncertainty_ms"]
     assert all(s["uncertainty_ms"] >= bound_ms > 0 for s in call["samples"] if s["metric"] == "stop_latency_ms")
     assert calls["webrtc/healthy"]["health"]["line_uncertainty_ms"] == 0

@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -70,6 +71,19 @@ def test_the_pipecat_bot_is_scored_on_its_other_transports(tmp_path, in_namespac
     assert "room" in noted(webrtc, "caller_transcript")
     assert "You pressed 4 2" in noted(protobuf, "agent_transcript")
     assert telnyx["metrics"]["answered"]["rate"] == 1
+
+
+@pytest.mark.sweep
+def test_the_pipecat_bot_is_met_in_a_livekit_room_with_no_option(tmp_path, in_namespace):
+    server = [sys.executable, "-m", "tests.far_ends.livekit_server"]
+    with (
+        started(in_namespace, server, tmp_path / "server.log", ""),
+        started(in_namespace, [*PIPECAT_BOT, "-t", "livekit"], tmp_path / "bot.log", "Uvicorn running", DEV_SERVER),
+    ):
+        scenario = write_scenario(tmp_path, KEYS_ALONE)
+        result = call(in_namespace, scenario, "webrtc+http://127.0.0.1:7860/start", tmp_path / "out")
+    assert result["calls"][0]["framework"] == "pipecat"
+    assert "You pressed 4 2" in noted(result, "agent_transcript")
 
 
 def two_calls(enter, agent, environment, scenarios, folder):

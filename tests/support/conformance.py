@@ -21,7 +21,7 @@ from simulator.spec.loading.library import Loaded
 from simulator.spec.targets import parse_target
 from tests.far_ends import plugin
 from tests.far_ends.line import SIP_CASES
-from tests.far_ends.targets import ON_LIVEKIT, ON_WEBRTC, ROWS, far_ends, target
+from tests.far_ends.targets import ON_DAILY, ON_LIVEKIT, ON_WEBRTC, ROWS, far_ends, target
 from tests.support.doomed import Doomed
 from tests.support.virtual import INTERRUPT, SAY, scenario_of
 
@@ -75,7 +75,7 @@ _MOVE_MS = 7  # Opus blurs a cut at some places in its frame, and the same cue w
 
 
 def weight_of(row):
-    return 4 if row in (*ON_LIVEKIT, "retell", "pipecat-cloud-daily") else 2 if row in ON_WEBRTC else 1
+    return 4 if row in (*ON_LIVEKIT, *ON_DAILY, "retell") else 2 if row in ON_WEBRTC else 1
 
 
 class Suite:

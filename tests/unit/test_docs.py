@@ -35,10 +35,10 @@ def test_the_tables_of_what_decided_are_the_rules_in_their_order():
 
 
 def test_every_kind_of_target_and_every_option_is_described():
-    models = {name: each.target for name, each in TRANSPORTS.built_in().items()}
-    options = {f"`{name}`" for kind in models.values() for name in kind.model_fields if name != "url"}
-    variables = {names[0] for kind in models.values() for names in kind.environment.values() if "BASE" not in names[0]}
-    kinds = {f"`{kind}" for kind in models}
+    models = [model for each in TRANSPORTS.built_in().values() for model in each.models]
+    options = {f"`{name}`" for kind in models for name in kind.model_fields if name != "url"}
+    variables = {names[0] for kind in models for names in kind.environment.values() if "BASE" not in names[0]}
+    kinds = {f"`{kind}" for kind in TRANSPORTS.built_in()}
     reach = re.search(r"\| Reach your agent \|.*", PAGES["README.md"])[0]
     text = "".join(PAGES[page] for page in re.findall(r"docs/([\w-]+\.md)", reach))
     assert [each for each in options | variables if each not in text] == []

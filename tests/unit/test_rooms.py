@@ -6,9 +6,16 @@ from types import SimpleNamespace
 
 import pytest
 from livekit import rtc
+from pipecat.processors.frameworks.rtvi.models import ClientReadyData
 
 from simulator.transports.rooms import daily_wire
+from simulator.transports.rooms.livekit_shared_wire import SharedLiveKitWire
 from simulator.transports.rooms.livekit_wire import LiveKitWire
+from simulator.transports.rooms.roster import SharedRoom
+
+
+def in_daily(name, microphone="playable"):
+    return {"id": name, "info": {"userName": name}, "media": {"microphone": {"state": microphone}}}
 
 
 @pytest.mark.parametrize(
@@ -46,6 +53,48 @@ def test_an_agent_that_leaves_a_livekit_room_has_surely_hung_up_only_with_a_reas
     assert asyncio.run(leave()) == (ending, is_in_doubt)
 
 
+@pytest.mark.parametrize(
+    ("reason", "ending"),
+    [("CLIENT_INITIATED", None), (None, None), ("ROOM_DELETED", "agent_hung_up"), ("SIGNAL_CLOSE", "connection_lost")],
+)
+def test_an_agent_that_only_leaves_the_room_has_not_hung_up_on_a_phone(reason, ending):
+    async def leave():
+        wire = LiveKitWire(16_000, sends_keys=True, is_a_phone=True)
+        wire._settled.set()
+        agent = SimpleNamespace(sid="PA_1", disconnect_reason=reason and rtc.DisconnectReason.Value(reason))
+        wire._room.emit("participant_disconnected", agent)
+        return wire.ending and wire.ending.reason, "delete the room" in wire.report.hang_up_advice
+
+    assert asyncio.run(leave()) == (ending, ending is None)
+
+
+@pytest.mark.parametrize(("leaver", "ending"), [("ada", None), ("bot", "agent_hung_up")])
+def test_in_an_existing_livekit_room_only_the_agent_is_recorded_and_only_it_can_hang_up(leaver, ending):
+    async def call():
+        wire = SharedLiveKitWire(16_000, True, False, SharedRoom("bot"))
+        wire._run, present = lambda work: work.close(), wire._room._remote_participants
+        for name in ("ada", "bot"):
+            publication = SimpleNamespace(kind=rtc.TrackKind.KIND_AUDIO, name="microphone", muted=False)
+            about = {"kind": 0, "attributes": {}, "disconnect_reason": rtc.DisconnectReason.CLIENT_INITIATED}
+            present[name] = SimpleNamespace(
+                sid=name, identity=name, name="", track_publications={1: publication}, **about
+            )
+            wire._room.emit("track_subscribed", f"{name}'s track", publication, present[name])
+        wire._room.emit("participant_disconnected", present.pop(leaver))
+        return [note.text for _, note in wire.notes], wire.ending and wire.ending.reason
+
+    assert asyncio.run(call()) == (["Recording bot."], ending)
+
+
+def test_a_token_that_is_used_twice_is_no_hang_up():
+    async def put_out():
+        wire = LiveKitWire(16_000, sends_keys=True)
+        wire._room.emit("disconnected", rtc.DisconnectReason.DUPLICATE_IDENTITY)
+        return wire.ending.reason, "using this token" in wire.ending.detail
+
+    assert asyncio.run(put_out()) == ("connection_lost", True)
+
+
 def test_keys_that_an_agent_publishes_in_a_livekit_room_are_its_presses():
     async def pressed():
         wire, origin_ns = LiveKitWire(16_000, sends_keys=True), time.monotonic_ns() - 10**9
@@ -73,7 +122,7 @@ def test_an_agent_that_livekit_has_lost_is_not_a_silent_one():
 @pytest.fixture
 def in_a_daily_room(monkeypatch):
     """Gives the wire after these events, and our own leaving."""
-    client = SimpleNamespace(**dict.fromkeys(("set_audio_renderer", "send_app_message"), lambda *_: None))
+    client = SimpleNamespace(set_audio_renderer=lambda *_: None)
     client.leave = lambda completion: completion(None)
     unconnected = SimpleNamespace(
         Daily=SimpleNamespace(init=lambda: None),
@@ -83,15 +132,43 @@ def in_a_daily_room(monkeypatch):
     )
     monkeypatch.setattr(daily_wire, "daily", unconnected)
 
-    async def call(events):
-        wire = daily_wire.DailyWire(16_000)
-        for event, *values in [("on_participant_joined", {"id": "bot"}), *events]:
+    async def call(events, room):
+        wire = daily_wire.DailyWire(16_000, room)
+        wire.told = []
+        client.send_app_message = lambda message, to: wire.told.append((message["type"], to))
+        for event, *values in [("on_participant_joined", in_daily("bot")), *events]:
             getattr(wire._events, event)(*values)
         await asyncio.sleep(0)
         wire.close()
         return wire
 
-    return lambda *events: asyncio.run(call(events))
+    return lambda *events, **room: asyncio.run(call(events, SharedRoom(**room)))
+
+
+def test_a_bot_that_we_did_not_start_is_told_the_calls_id_as_pipecat_reads_it(in_a_daily_room):
+    ids = {"X-Ringtest-Call": "call-1"}
+    (ready,) = in_a_daily_room(call_ids=ids)._rtvi.opening()
+    assert ClientReadyData(**ready["data"]).about.platform_details == ids
+
+
+@pytest.mark.parametrize("has_our_bot", [False, True])
+def test_only_a_bot_that_we_started_is_told_to_stop(in_a_daily_room, has_our_bot):
+    assert in_a_daily_room(has_our_bot=has_our_bot).told == [("disconnect-bot", "bot")] * has_our_bot
+
+
+@pytest.mark.parametrize(
+    ("other", "room", "doubt"),
+    [
+        (in_daily("ada", "off"), {}, ""),
+        (in_daily("ada"), {}, "More than one"),
+        (in_daily("ada"), {"agent_identity": "bot"}, ""),
+        (in_daily("ringtest"), {"agent_identity": "bot"}, "Another ringtest"),
+    ],
+)
+def test_others_in_a_daily_room_are_not_taken_for_the_bot(in_a_daily_room, other, room, doubt):
+    goodbye = ("on_app_message", {"type": "signalling", "message": {"type": "peerLeft"}}, other["id"])
+    wire = in_a_daily_room(("on_participant_joined", other), goodbye, **room)
+    assert (wire.ending, wire.report.doubt[: len(doubt) or None]) == (None, doubt)
 
 
 @pytest.mark.parametrize("says_goodbye", [False, True])
@@ -103,7 +180,7 @@ def test_a_bot_that_leaves_a_daily_room_may_have_crashed_unless_it_says_goodbye(
 
 @pytest.mark.parametrize(("states", "is_lost"), [(["interrupted"], True), (["interrupted", "playable"], False)])
 def test_a_bot_whose_audio_stays_interrupted_is_not_a_silent_one(in_a_daily_room, states, is_lost):
-    updates = [("on_participant_updated", {"id": "bot", "media": {"microphone": {"state": each}}}) for each in states]
+    updates = [("on_participant_updated", in_daily("bot", each)) for each in states]
     assert bool(in_a_daily_room(*updates).ending) == is_lost
 
 

@@ -21,7 +21,7 @@ def parse_target(document: Document, context: TargetContext | None = None) -> Ta
     given: Any = {"url": document.data} if isinstance(document.data, str) else document.data
     model = _model_for(given, document)
     for key in (key for key in given if key not in model.model_fields):
-        if any(key in other.target.model_fields for other in TRANSPORTS.built_in().values()):
+        if any(key in each.model_fields for other in TRANSPORTS.built_in().values() for each in other.models):
             options = ", ".join(name for name in model.model_fields if name != "url")
             message = model.hints.get(key, f"is not for this kind of target, which takes: {options}")
             raise InputError(document.problem((key,), message))
@@ -53,9 +53,10 @@ def _model_for(given: Any, document: Document) -> type[Target]:
     if "listen" not in given and (fault := _fault_in(given["url"])):
         raise InputError(document.problem(("url",), fault))
     try:
-        return TRANSPORTS.load("listen" if "listen" in given else kind_of(given["url"])).target
+        models = TRANSPORTS.load("listen" if "listen" in given else kind_of(given["url"])).models
     except InputError as error:
         raise UnsetVariable(document.problem((), str(error))) from None
+    return next(model for model in models if model.is_meant_by(given))
 
 
 def _fault_in(url: str) -> str | None:

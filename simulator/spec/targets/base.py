@@ -1,7 +1,7 @@
 """What every kind of target has."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 from urllib.parse import urlsplit
@@ -93,6 +93,8 @@ class Target(Strict):
     hints: ClassVar[dict[str, str]] = {}
     # Set only for a kind of target that no other framework can be behind.
     only_framework: ClassVar[Framework | None] = None
+    # Models with other options for the same kind of URL. The first that `is_meant_by` the user's options is used.
+    alternatives: ClassVar[tuple[type["Target"], ...]] = ()
 
     url: Annotated[str, AfterValidator(_check_url)] = Field(repr=False)
     ring_timeout: Annotated[Milliseconds, at_least(500)] = 30_000.0
@@ -105,6 +107,10 @@ class Target(Strict):
     framework: Framework | None = None  # whose settings the results name, where the line does not show it
     params: dict[str, str] = Field(default_factory=dict)  # a pattern for each
     secrets: Annotated[dict[str, SecretStr], AfterValidator(_check_secrets)] = Field(default_factory=dict)
+
+    @classmethod
+    def is_meant_by(cls, given: Mapping[str, Any]) -> bool:
+        return True
 
     @property
     def secret_values(self) -> dict[str, str]:

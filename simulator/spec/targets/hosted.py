@@ -1,13 +1,13 @@
 """Agents and speech models that a vendor hosts, and phone numbers."""
 
 import re
-from importlib.util import find_spec
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from simulator.spec.loading.document import JsonObject, OneOrMore, key_error
 from simulator.spec.targets.base import Key, SampleRate, Target
+from simulator.spec.targets.rooms import NEEDS_DAILY, has_daily
 from simulator.spec.targets.web import IceServer
 from simulator.spec.urls import BaseUrl, WebSocketUrl
 
@@ -101,9 +101,8 @@ class PipecatCloudTarget(HostedAgent):
 
     @model_validator(mode="after")
     def _has_its_library(self) -> Self:
-        if self.transport == "daily" and find_spec("daily") is None:
-            message = "needs Daily's SDK, which is ringtest's \"daily\" extra: pip install daily-python"
-            raise key_error("transport", message)
+        if self.transport == "daily" and not has_daily():
+            raise key_error("transport", NEEDS_DAILY)
         return self
 
 

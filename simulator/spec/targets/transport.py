@@ -36,5 +36,9 @@ class Transport:
         if not (isinstance(self.target, type) and issubclass(self.target, Target)):
             raise TypeError("a transport's target must be a subclass of simulator.plugins.Target")
 
+    @property
+    def models(self) -> tuple[type[Target], ...]:
+        return *self.target.alternatives, self.target
+
 
 TRANSPORTS = Registry("ringtest.transports", "transport", Transport)

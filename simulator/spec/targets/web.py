@@ -1,12 +1,14 @@
-"""Agents that the user hosts on a WebSocket, on WebRTC or in a LiveKit room."""
+"""Agents that the user hosts on a WebSocket or on WebRTC."""
 
 import re
 from typing import Annotated, ClassVar, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
-from simulator.spec.loading.document import JsonObject, JsonText, OneOrMore, Strict, key_error
-from simulator.spec.targets.base import Key, SampleRate, Target, WithHeaders
+from simulator.spec.loading.document import JsonObject, OneOrMore, Strict, key_error
+from simulator.spec.targets.base import Key, SampleRate, WithHeaders
+from simulator.spec.targets.rooms import NEEDS_DAILY, has_daily
 from simulator.spec.urls import check_web_url
 
 _ICE_URL = r"(stun|turns?):[\w.-]+(:[0-9]{1,5})?(\?transport=(udp|tcp))?"
@@ -86,28 +88,12 @@ class WhipTarget(WithHeaders):
 
 class WebRtcTarget(WhipTarget):
     body: JsonObject = Field(default_factory=dict, repr=False)
-
-
-class LiveKitTarget(Target):
-    environment: ClassVar = {
-        "api_key": ("LIVEKIT_API_KEY",),
-        "api_secret": ("LIVEKIT_API_SECRET",),
-        "agent_name": ("LIVEKIT_AGENT_NAME",),
-    }
-
-    url: Annotated[str, _url_of("wss", "ws", "https", "http")] = Field(repr=False)
-    api_key: Key
-    api_secret: Key
-    agent_name: str | None = None  # with none, the server dispatches a worker that has no name
-    metadata: JsonText = Field("", repr=False)  # of the agent's job
-    participant_metadata: JsonText = Field("", repr=False)
-    participant_kind: Literal["standard", "sip"] = "standard"
-    attributes: dict[str, str] = Field(default_factory=dict, repr=False)
+    transport: Literal["webrtc", "daily", "livekit"] | None = None  # to ask Pipecat's start route for
 
     @model_validator(mode="after")
-    def _reaches_the_agent(self) -> Self:
-        if self.metadata and not self.agent_name:
-            raise key_error("metadata", 'goes with the dispatch, so it needs an "agent_name"')
-        if "lk.simulator" in self.attributes:
-            raise key_error("attributes", '"lk.simulator" makes an agent skip its audio')
+    def _can_use_its_transport(self) -> Self:
+        if self.transport in ("daily", "livekit") and not urlsplit(self.url).path.endswith("/start"):
+            raise key_error("transport", "is for Pipecat's start route, so the URL must end in /start")
+        if self.transport == "daily" and not has_daily():
+            raise key_error("transport", NEEDS_DAILY)
         return self

@@ -14,6 +14,10 @@ _AUDIBLE_GAP_MS = 40
 _JITTERS = 2  # the delay is of the average packet, and the earliest came about this many times the jitter before it
 
 
+def is_audible(pcm: Pcm) -> bool:
+    return bool(np.abs(pcm, dtype=np.int32).max(initial=0) > _SPEECH_PEAK)
+
+
 class BufferedAudio:
     def __init__(self, rate: int, own_delay_ms: float) -> None:
         self.playout = TimestampPlayout(rate)
@@ -41,7 +45,7 @@ class BufferedAudio:
             arrival = samples_since(origin_ns, arrival_ns, self._rate)
             self.playout.place(pcm, self._count, arrival - self.lag)
             self._count += len(pcm)
-            if np.abs(pcm, dtype=np.int32).max() > _SPEECH_PEAK:
+            if is_audible(pcm):
                 self._offsets.append(arrival - (self.playout.end - len(pcm)))
 
     def on_totals(self, delay_s: float, emitted: int, made_up: int, *, jitter_s: float) -> None:

@@ -1,7 +1,8 @@
-"""A Pipecat bot's Daily room, inside a media process of its own."""
+"""A Daily room, inside a media process of its own."""
 
 import asyncio
 import json
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
@@ -13,12 +14,15 @@ import numpy as np
 
 from simulator.audio.samples import Samples, samples_since
 from simulator.caller.playout import QueuePlayout
-from simulator.tape.tape import Ending
+from simulator.tape.tape import Ending, LineReport, Note
 from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Wire
 from simulator.transports.dialect import Message, events_in
+from simulator.transports.rooms.roster import CALLER_NAME, Roster, SharedRoom, Speaker
 from simulator.transports.rtvi import Rtvi
 
 _NO_REASON = "Daily does not say whether a bot left or crashed"
+_BUFFERED = "Times include the buffering in Daily's SDK, which ringtest cannot see. Compare them only with Daily's."
+_LISTED_WITHIN_S = 1  # those who were in the room are announced as we join, just as newcomers are
 
 
 class _Events(daily.EventHandler):
@@ -27,17 +31,16 @@ class _Events(daily.EventHandler):
     pass_on: Callable[..., object]
 
     def on_participant_joined(self, participant: Mapping[str, Any]) -> None:
-        self.pass_on(DailyWire.on_joined, participant["id"])
+        self.pass_on(DailyWire.on_participant, participant)
 
     def on_participant_left(self, participant: Mapping[str, Any], reason: str) -> None:
         self.pass_on(DailyWire.on_left, participant["id"], reason)
 
     def on_participant_updated(self, participant: Mapping[str, Any]) -> None:
-        state = participant.get("media", {}).get("microphone", {}).get("state")
-        self.pass_on(DailyWire.on_microphone, participant["id"], state)
+        self.pass_on(DailyWire.on_participant, participant)
 
     def on_app_message(self, message: Any, sender: str) -> None:
-        self.pass_on(DailyWire.on_message, json.dumps(message))
+        self.pass_on(DailyWire.on_message, json.dumps(message), sender)
 
     def on_network_connection_status_updated(self, status: Mapping[str, Any]) -> None:
         if status.get("event") == "interrupted":  # it reconnects by itself, and the audio meanwhile is lost
@@ -53,15 +56,19 @@ class _Events(daily.EventHandler):
 
 class DailyWire(Wire):
     is_stream = is_opus = True
-    caveat = "Times include the buffering in Daily's SDK, which ringtest cannot see. Compare them only with Daily's."
+    caveat = _BUFFERED
     transcript_advice = Rtvi.transcript_advice
     playout: QueuePlayout
 
-    def __init__(self, rate: int) -> None:
+    def __init__(self, rate: int, room: SharedRoom) -> None:
         super().__init__(QueuePlayout(rate))
         self._rate = rate
-        self._rtvi = Rtvi()
+        self._rtvi = Rtvi(room.call_ids)
+        self._roster = Roster(room)
         self._bot: str | None = None
+        self._joined_s = math.inf
+        self._first_seen_s: dict[str, float] = {}
+        self._rendered: set[str] = set()
         self._is_interrupted = False
         self._arrived: deque[tuple[bytes, int]] = deque()
         self._settled = asyncio.Event()
@@ -74,9 +81,10 @@ class DailyWire(Wire):
         self._track = daily.CustomAudioTrack(self._source)
 
     async def answered(self, room_url: str, token: str | None, timeout_s: float) -> Self:
-        """Returns once the bot is in the room. Raises CallFailed."""
+        """Returns once the bot is in the room, with its microphone on. Raises CallFailed."""
 
         def on_join(_: object, error: str | None) -> None:
+            self._joined_s = time.monotonic()
             if error:
                 self._events.pass_on(DailyWire.stop, Ending("rejected", f"Could not join the Daily room: {error}"))
 
@@ -84,11 +92,15 @@ class DailyWire(Wire):
         settings = {"inputs": {"camera": {"isEnabled": False}, "microphone": microphone}}
         try:
             self._client.update_subscription_profiles({"base": {"camera": "unsubscribed", "microphone": "subscribed"}})
+            self._client.set_user_name(CALLER_NAME)
             self._client.join(room_url, token, client_settings=settings, completion=on_join)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._settled.wait(), timeout_s)
+            if self._roster.trouble:
+                raise CallFailed(Ending("rejected", self._roster.trouble))
             if self._bot is None:
-                raise CallFailed(self.ending or Ending("no_answer", f"No bot joined the room within {timeout_s:g} s."))
+                detail = f"No bot opened a microphone in the room within {timeout_s:g} s. {self._roster.why_no_agent}"
+                raise CallFailed(self.ending or Ending("no_answer", detail.strip()))
         except BaseException:
             self.close()
             raise
@@ -97,6 +109,10 @@ class DailyWire(Wire):
     @property
     def sends_keys(self) -> bool:
         return self._rtvi.sends_keys
+
+    @property
+    def report(self) -> LineReport:
+        return self._roster.added_to(super().report)
 
     def send(self, payload: bytes, position: Samples) -> None:
         self._tell(self._rtvi.pressed(self.released_keys(position)))
@@ -110,7 +126,8 @@ class DailyWire(Wire):
     def close(self) -> None:
         if self._is_interrupted:
             self.on_cut_off("Daily says that the bot's audio was interrupted, and it did not come back.")
-        self._tell([self._rtvi.disconnect_message()])
+        if self._roster.room.has_our_bot:
+            self._tell([self._rtvi.disconnect_message()])
         left = asyncio.Event()
         self._client.leave(completion=lambda _: self._events.pass_on(lambda _: left.set()))  # type: ignore[arg-type]
         self._leaving = asyncio.create_task(asyncio.wait([asyncio.create_task(left.wait())], timeout=CLOSE_WAIT_S))
@@ -119,18 +136,31 @@ class DailyWire(Wire):
         self.end(ending)
         self._settled.set()
 
-    def on_joined(self, participant: str) -> None:
-        if self._bot is None:
-            self._bot = participant
-            self._client.set_audio_renderer(participant, self._on_audio, "microphone", self._rate)
-            self._settled.set()
-
-    def on_microphone(self, participant: str, state: str | None) -> None:
-        if participant == self._bot:
+    def on_participant(self, participant: Mapping[str, Any]) -> None:
+        """One has joined or changed."""
+        who, about = participant["id"], participant.get("info", {})
+        state = participant.get("media", {}).get("microphone", {}).get("state")
+        if about.get("isLocal"):
+            return
+        first_seen_s = self._first_seen_s.setdefault(who, time.monotonic())
+        if who == self._bot:
             self._is_interrupted = state == "interrupted"
+        if state in (None, "off", "blocked") or who in self._rendered:
+            return
+        names = tuple(str(each) for each in (about.get("userName"), about.get("userId"), who) if each)
+        was_there_first = first_seen_s < self._joined_s + _LISTED_WITHIN_S
+        self._roster.add(Speaker(who, names, was_there_first, is_a_caller=names[0] == CALLER_NAME))
+        if self._bot is None and self._roster.is_the_agent(who):
+            self._bot, self.caveat = who, f"{_BUFFERED} {self._roster.caveat}".strip()
+            self.note(Note("connection", f"Recording {names[0]}."))
+        self._rendered.add(who)
+        self._client.set_audio_renderer(who, self._on_audio, "microphone", self._rate)
+        if self._bot or self._roster.trouble:
+            self._settled.set()
 
     def on_left(self, participant: str, reason: str) -> None:
         """The SDK has two reasons, "leftCall" and "hidden", and so none for a crash."""
+        self._roster.on_left(participant, time.monotonic())
         if participant == self._bot and reason == "leftCall":
             if not self.ending:  # else the bot has said goodbye itself
                 self.hang_up_doubt = _NO_REASON
@@ -142,13 +172,17 @@ class DailyWire(Wire):
         if self._bot:  # until then no audio is lost, and a join that fails gives its own reason
             self.stop(Ending("connection_lost", why))
 
-    def on_message(self, message: str) -> None:
-        for event in events_in(self._rtvi, message):
+    def on_message(self, message: str, sender: str) -> None:
+        for event in events_in(self._rtvi, message) if sender == self._bot else ():
             self.take(event)
         if self.ending:
             self._settled.set()
 
     def _on_audio(self, participant: str, audio: daily.AudioData, source: str) -> None:
+        if participant != self._bot:
+            pcm = np.frombuffer(audio.audio_frames, "<i2")
+            self._events.pass_on(lambda _: self._roster.hear(participant, pcm))
+            return
         if not self.playout.received_audio and not self._arrived:  # the bot now hears app messages too
             self._events.pass_on(DailyWire._tell, self._rtvi.opening())
         if not self.ending:
@@ -156,4 +190,4 @@ class DailyWire(Wire):
 
     def _tell(self, messages: Iterable[Message]) -> None:
         for message in messages if self._bot else ():
-            self._client.send_app_message(message)
+            self._client.send_app_message(message, self._bot)

@@ -15,11 +15,12 @@ from livekit import rtc
 from livekit.rtc import _ffi_client
 
 from simulator.audio.dsp import dtmf
-from simulator.audio.samples import FRAME_MS, Samples, samples_in, samples_since
-from simulator.tape.tape import Ending, Note
+from simulator.audio.samples import FRAME_MS, Pcm, Samples, samples_in, samples_since
+from simulator.tape.tape import Ending, LineReport, Note
 from simulator.transports.base import CallFailed, Wire
 from simulator.transports.http import refusal
 from simulator.transports.rooms.buffered_audio import BufferedAudio
+from simulator.transports.rooms.roster import CALLER_NAME
 
 # Measured by benchmarks/livekit_error.py: what the SDK adds beyond its jitter buffer, and by how much that varies.
 _OWN_DELAY_MS = 15
@@ -30,22 +31,35 @@ _STATS_EVERY_S = 0.1
 _STATE = "lk.agent.state"
 _NOT_THE_VOICE = re.compile("background|ambien", re.IGNORECASE)
 _CLOSED = rtc.DisconnectReason.ROOM_CLOSED  # by the server, once a room has emptied for whatever reason
-_HANG_UPS = (rtc.DisconnectReason.PARTICIPANT_REMOVED, rtc.DisconnectReason.ROOM_DELETED, _CLOSED)
+_ENDS_THE_ROOM = (rtc.DisconnectReason.ROOM_DELETED, _CLOSED)
+_HANG_UPS = (rtc.DisconnectReason.PARTICIPANT_REMOVED, *_ENDS_THE_ROOM)
 _UNEXPLAINED = (None, rtc.DisconnectReason.UNKNOWN_REASON, _CLOSED)
 _LEFT = (*_HANG_UPS, *_UNEXPLAINED, rtc.DisconnectReason.CLIENT_INITIATED)
+_PUT_OUT = " Someone joined with the same identity, so another call or the agent may be using this token."
+_STAYED = (
+    "The agent was still in the room. Closing its session does not end a call: "
+    "delete the room, as EndCallTool and RoomOptions(delete_room_on_close=True) do."
+)
+_LEFT_A_PHONE = "The agent left the room, which leaves a phone caller in silence. To hang up, delete the room."
 
 # After a panic the SDK sends itself SIGTERM, which our children ignore. The call would go on with a silent agent.
 vars(_ffi_client)["signal"] = SimpleNamespace(SIGTERM=signal.SIGKILL)
+
+
+def is_a_voice(publication: rtc.TrackPublication) -> bool:
+    return publication.kind == rtc.TrackKind.KIND_AUDIO and not _NOT_THE_VOICE.search(publication.name)
 
 
 class LiveKitWire(Wire):
     is_stream = is_opus = True
     transcript_advice = "Give the agent's session a recogniser, and leave text_output on in its RoomOptions."
 
-    def __init__(self, rate: int, sends_keys: bool) -> None:
+    def __init__(self, rate: int, sends_keys: bool, is_a_phone: bool = False) -> None:
         self._heard = BufferedAudio(rate, _OWN_DELAY_MS)
         super().__init__(self._heard.playout)
         self._sends_keys = sends_keys
+        self._is_a_phone = is_a_phone
+        self._is_left_alone = False
         self._rate = rate
         self._source = rtc.AudioSource(rate, 1, queue_size_ms=0)  # the default queue would add up to a second
         self._unsent: asyncio.Queue[bytes] = asyncio.Queue()
@@ -72,7 +86,7 @@ class LiveKitWire(Wire):
             with suppress(TimeoutError):
                 async with asyncio.timeout(timeout_s):
                     await self._join(url, token)
-                    await self._settled.wait()
+                    await self._await_the_agent()
             if self._voice is None or not self._has_joined:
                 raise CallFailed(self._why_unanswered(timeout_s, if_nobody_joins))
         except BaseException:
@@ -84,6 +98,12 @@ class LiveKitWire(Wire):
     @property
     def sends_keys(self) -> bool:
         return self._sends_keys
+
+    @property
+    def report(self) -> LineReport:
+        stayed = _STAYED if self.framework and self._voice else ""
+        advice = _LEFT_A_PHONE if self._is_left_alone and not self._voice else stayed
+        return LineReport(hang_up_doubt=self.hang_up_doubt, hang_up_advice=advice)
 
     def send(self, payload: bytes, position: Samples) -> None:
         for key in self.released_keys(position):
@@ -104,14 +124,24 @@ class LiveKitWire(Wire):
     def close(self) -> None:
         for task in self._tasks:
             task.cancel()
-        self._leaving = asyncio.create_task(self._room.disconnect())
+        self._leaving = asyncio.create_task(self._leave())
+
+    async def _leave(self) -> None:
+        await self._room.disconnect()
+
+    async def _introduce(self) -> None:
+        """We are in the room, and have no microphone yet."""
+
+    async def _await_the_agent(self) -> None:
+        await self._settled.wait()
 
     async def _join(self, url: str, token: str) -> None:
         try:
             await self._room.connect(url, token)
         except rtc.ConnectError as error:
             raise CallFailed(_ending_of(error.message)) from None
-        track = rtc.LocalAudioTrack.create_audio_track("microphone", self._source)
+        await self._introduce()
+        track = rtc.LocalAudioTrack.create_audio_track(CALLER_NAME, self._source)
         # With DTX, the agent would hear comfort noise in place of our background noise.
         options = rtc.TrackPublishOptions(source=rtc.TrackSource.SOURCE_MICROPHONE, dtx=False)
         await self._room.local_participant.publish_track(track, options)
@@ -128,20 +158,21 @@ class LiveKitWire(Wire):
         return Ending("no_answer", f"No agent joined the room {within}. {if_nobody_joins}".strip())
 
     def _on_track(self, track: rtc.Track, publication: rtc.TrackPublication, owner: rtc.RemoteParticipant) -> None:
-        if track.kind != rtc.TrackKind.KIND_AUDIO:
-            return
-        if _NOT_THE_VOICE.search(publication.name):
-            self.note(Note("connection", f'The track "{publication.name}" of {owner.identity} is not recorded.'))
-        else:
+        if is_a_voice(publication):
             self._voices[track] = owner
             self._choose_voice()
+        elif track.kind == rtc.TrackKind.KIND_AUDIO:
+            self.note(Note("connection", f'The track "{publication.name}" of {owner.identity} is not recorded.'))
 
     def _on_track_gone(self, track: rtc.Track, *_: object) -> None:
         self._voices.pop(track, None)
         self._choose_voice()
 
+    def _voice_to_record(self) -> rtc.Track | None:
+        return next(iter(self._voices), None)
+
     def _choose_voice(self) -> None:
-        before, self._voice = self._voice, next(iter(self._voices), None)
+        before, self._voice = self._voice, self._voice_to_record()
         if self._voice and self._voice is not before:
             owner = self._voices[self._voice]
             self.note(Note("connection", f"Recording {owner.identity}."))
@@ -162,14 +193,30 @@ class LiveKitWire(Wire):
             self._stop(Ending("connection_lost", "The LiveKit server has lost its link to the agent."))
 
     def _on_participant_gone(self, participant: rtc.RemoteParticipant) -> None:
+        self._forget(participant)
+        if not self._has_an_agent:
+            self._on_agent_gone(participant.disconnect_reason)
+
+    def _forget(self, participant: rtc.RemoteParticipant) -> None:
         self._voices = {track: owner for track, owner in self._voices.items() if owner.sid != participant.sid}
         self._choose_voice()
+
+    @property
+    def _has_an_agent(self) -> bool:
         kinds = [each.kind for each in self._room.remote_participants.values()]
-        if self._voice is None and rtc.ParticipantKind.PARTICIPANT_KIND_AGENT not in kinds:
-            self._on_gone("The agent", participant.disconnect_reason, _LEFT)
+        return self._voice is not None or rtc.ParticipantKind.PARTICIPANT_KIND_AGENT in kinds
+
+    def _on_agent_gone(self, reason: "rtc.DisconnectReason.ValueType | None") -> None:
+        """LiveKit's SIP service keeps a phone call up until the room ends, or the caller is removed from it."""
+        if self._is_a_phone and self._settled.is_set() and reason in _LEFT and reason not in _ENDS_THE_ROOM:
+            self._is_left_alone, self.agent_is_busy = True, False
+            self.note(Note("connection", "The agent left the room, and the phone call goes on."))
+        else:
+            self._on_gone("The agent", reason, _LEFT)
 
     def _on_gone(self, who: str, reason: "rtc.DisconnectReason.ValueType | None", hang_ups: Container[object]) -> None:
         why = f"{who} left the room ({rtc.DisconnectReason.Name(reason) if reason else 'no reason given'})."
+        why += _PUT_OUT if reason == rtc.DisconnectReason.DUPLICATE_IDENTITY else ""
         if reason in _UNEXPLAINED and not self.ending:
             self.hang_up_doubt = "LiveKit did not say whether the agent left or crashed"
         self._stop(Ending("agent_hung_up" if reason in hang_ups else "connection_lost", why))
@@ -199,9 +246,12 @@ class LiveKitWire(Wire):
             async for event in stream:
                 if self.ending or track is not self._voice:  # the buffer makes up audio for as long as it is read
                     break
-                self._heard.add(np.frombuffer(event.frame.data, np.int16), time.monotonic_ns())
+                self._on_audio(np.frombuffer(event.frame.data, np.int16))
         finally:
             await stream.aclose()
+
+    def _on_audio(self, pcm: Pcm) -> None:
+        self._heard.add(pcm, time.monotonic_ns())
 
     async def _follow_the_buffer(self, track: rtc.Track) -> None:
         while track is self._voice:

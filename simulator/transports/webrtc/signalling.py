@@ -9,6 +9,7 @@ class Signalling(ABC):
     """Exchanges our offer for an answer. The offer holds every ICE candidate, so none is trickled."""
 
     starts_slowly = False  # the far end connects first, and its agent comes afterwards
+    if_no_agent_comes = ""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint

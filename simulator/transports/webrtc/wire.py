@@ -131,7 +131,7 @@ class WebRtcWire(Wire):
             sent_s = self._sent_before_the_answer / self._rate
             if sent_s > timeout_s:
                 detail = f"WebRTC connected, and no agent came on it within {timeout_s:g} s."
-                raise CallFailed(Ending("no_answer", detail))
+                raise CallFailed(Ending("no_answer", f"{detail} {self._signalling.if_no_agent_comes}".strip()))
             self.send(self.pack(bytes(2 * self._frame)), 0)
             self._sent_before_the_answer += self._frame
             await asyncio.sleep(start_s + sent_s + FRAME_MS / 1000 - loop.time())

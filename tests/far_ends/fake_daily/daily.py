@@ -6,10 +6,11 @@ import threading
 from contextlib import suppress
 from types import SimpleNamespace
 
-from websockets.exceptions import ConnectionClosed, ConnectionClosedOK
+from websockets.exceptions import ConnectionClosed, ConnectionClosedOK, InvalidStatus
 from websockets.sync.client import connect
 
 AudioData = SimpleNamespace
+BOT = {"id": "bot", "info": {"userName": "Bot", "isLocal": False}, "media": {"microphone": {"state": "playable"}}}
 _joined = SimpleNamespace(room=None)
 
 
@@ -44,22 +45,32 @@ class CallClient:
     def update_subscription_profiles(self, profile_settings):
         pass
 
+    def set_user_name(self, user_name):
+        pass
+
     def join(self, meeting_url, meeting_token, client_settings, completion):
-        threading.Thread(target=self._stay_in, args=[meeting_url], daemon=True).start()
+        threading.Thread(target=self._stay_in, args=[meeting_url, meeting_token, completion], daemon=True).start()
 
     def set_audio_renderer(self, participant_id, callback, audio_source, sample_rate):
         self._render = callback
 
-    def send_app_message(self, message):
+    def send_app_message(self, message, participant_id):
         with suppress(ConnectionClosed):
             _joined.room.send(json.dumps(message))
 
     def leave(self, completion):
         threading.Thread(target=lambda: (_joined.room and _joined.room.close(), completion(None))).start()
 
-    def _stay_in(self, url):
-        with connect(url, proxy=None, compression=None) as _joined.room:
-            self._events.on_participant_joined({"id": "bot"})
+    def _stay_in(self, url, token, on_join):
+        headers = {"Authorization": f"Bearer {token}"}
+        try:
+            room = connect(url.replace("http", "ws", 1), additional_headers=headers, proxy=None, compression=None)
+        except InvalidStatus as refusal:
+            on_join(None, f"status {refusal.response.status_code}")
+            return
+        with room as _joined.room:
+            on_join({}, None)
+            self._events.on_participant_joined(BOT)
             try:
                 while True:
                     self._take(_joined.room.recv())
