@@ -34,7 +34,7 @@ WEBRTC = Transport(
     f"{_HERE}.webrtc.pipecat:dial",
     lambda target: {"daily": IN_DAILY, "livekit": IN_LIVEKIT}.get(target.transport, _WEBRTC),
 )
-WHIP = Transport("WebRTC, with an offer by WHIP", web.WhipTarget, f"{_HERE}.webrtc.whip:dial", _WEBRTC)
+WHIP = Transport("WebRTC, by a two-way variant of WHIP", web.WhipTarget, f"{_HERE}.webrtc.whip:dial", _WEBRTC)
 LIVEKIT = Transport("An agent in a LiveKit room", rooms.LiveKitTarget, f"{_HERE}.rooms.livekit:dial", IN_LIVEKIT)
 DAILY = Transport("An agent in a Daily room", rooms.DailyTarget, f"{_HERE}.rooms.daily:dial", IN_DAILY)
 

@@ -4,14 +4,17 @@ import asyncio
 
 import numpy as np
 import pytest
+from aiohttp import web
 
 from simulator.audio.codecs import opus
 from simulator.audio.samples import to_pcm
 from simulator.transports.rooms.buffered_audio import BufferedAudio
 from simulator.transports.rtp.packet import Packet
 from simulator.transports.rtp.receiver import RtpReceiver
+from simulator.transports.webrtc import whip
 from simulator.transports.webrtc.peer import OpusPeer
 from simulator.transports.webrtc.settings import ice_servers_in
+from tests.unit.test_call_setup import DIALLING, failure_of, serving, target_of
 
 MS = 1_000_000
 
@@ -55,6 +58,54 @@ def test_an_unusable_description_says_why(old, new, why):
         await asyncio.gather(ours.close(), theirs.close())
 
     asyncio.run(answer())
+
+
+def test_an_answer_that_states_no_direction_is_heard():
+    async def exchange():
+        arrived = asyncio.Queue()
+        ours, theirs = peer_on_loopback(lambda packet, _: arrived.put_nowait(packet)), peer_on_loopback()
+        await theirs.take_description(await ours.describe(), "offer")
+        await ours.take_description((await theirs.describe()).replace("a=sendrecv\r\n", ""), "answer")
+        try:
+            async with asyncio.timeout(20):
+                while arrived.empty():
+                    theirs.send(b"audio", 0)
+                    await asyncio.sleep(0.01)
+        finally:
+            await asyncio.gather(ours.close(), theirs.close())
+        return arrived.get_nowait().payload
+
+    assert asyncio.run(exchange()) == b"audio"
+
+
+@pytest.mark.parametrize("is_for_the_session", [False, True])
+def test_a_standard_whip_server_is_refused_as_one_way_and_its_session_is_deleted(is_for_the_session):
+    deleted = asyncio.Event()
+
+    async def server(request):
+        if request.method == "DELETE" and request.path == "/session":
+            deleted.set()
+            return web.Response()
+        peer = peer_on_loopback()
+        await peer.take_description(await request.text(), "offer")
+        peer._audio.direction = "recvonly"
+        answer = await peer.describe()
+        await peer.close()
+        if is_for_the_session:
+            answer = answer.replace("a=recvonly\r\n", "").replace("t=0 0\r\n", "t=0 0\r\na=recvonly\r\n")
+        return web.Response(status=201, text=answer, content_type="application/sdp", headers={"Location": "/session"})
+
+    async def dial():
+        async with serving(server) as address:
+            leg = await whip.dial(target_of(f"whip+http://{address}/whip"), DIALLING)
+            ending = await failure_of(leg.settings.connect(16_000, None))
+            await deleted.wait()
+            return ending
+
+    ending = asyncio.run(dial())
+    assert ending.reason == "rejected"
+    assert "its audio is recvonly" in ending.detail
+    assert '"whip+" is a two-way variant' in ending.detail
 
 
 def test_a_platforms_ice_servers_are_taken_as_far_as_they_can_be_used():

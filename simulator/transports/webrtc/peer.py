@@ -4,6 +4,7 @@ Its own media path has an 80 ms jitter buffer that stalls on a loss, and cannot 
 """
 
 import asyncio
+import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -70,8 +71,12 @@ class OpusPeer:
             raise ValueError("it is not valid SDP") from None
         if audio is None or audio.port == 0:
             raise ValueError("it describes no audio")
-        if audio.direction not in (None, "sendrecv"):
-            raise ValueError(f"its audio is {audio.direction}, and a call needs both ways")
+        # RFC 8866 6.7: the session's direction holds for media that state none. aiortc does not read it.
+        of_the_session = re.search(r"(?m)^a=(sendonly|recvonly|inactive)\s*$", sdp.partition("\nm=")[0])
+        if (direction := audio.direction or (of_the_session[1] if of_the_session else "sendrecv")) != "sendrecv":
+            raise ValueError(f"its audio is {direction}, and a call needs both ways")
+        if audio.direction is None:  # that means sendrecv, but aiortc would receive nothing
+            sdp = re.sub(r"(?m)^m=audio .*\n", r"\g<0>a=sendrecv\r\n", sdp, count=1)
         opus = next((codec for codec in audio.rtp.codecs if codec.mimeType.lower() == _OPUS), None)
         if opus is None or opus.payloadType is None:
             raise ValueError("it does not take Opus")

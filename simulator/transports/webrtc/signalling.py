@@ -18,3 +18,7 @@ class Signalling(ABC):
     @abstractmethod
     async def answer_to(self, offer: str) -> str:
         """Raises CallFailed."""
+
+    def advice_on(self, answer: str) -> str:
+        """What to do about an answer that is unusable, if this kind of signalling has a usual cause."""
+        return ""

@@ -1,4 +1,4 @@
-"""An SDP offer and answer over HTTP, as in WHIP (RFC 9725), with audio both ways."""
+"""A two-way variant of WHIP (RFC 9725). Its requests are WHIP's, but the answer must be sendrecv."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -12,6 +12,10 @@ from simulator.transports.webrtc.settings import WebRtcSettings
 from simulator.transports.webrtc.signalling import Signalling
 
 _SDP = {"Content-Type": "application/sdp", "Accept": "application/sdp"}
+_IS_ONE_WAY = (
+    'A standard WHIP server (RFC 9725) only takes audio in, and answers recvonly. "whip+" is a two-way variant: '
+    "the server must answer sendrecv, and send the agent's audio on the same connection."
+)
 
 
 class Whip(Signalling):
@@ -25,6 +29,9 @@ class Whip(Signalling):
                 headers = self.endpoint.headers if is_trusted else {}
                 self.session = replace(self.endpoint, url=str(session), headers=headers)
         return reply.text
+
+    def advice_on(self, answer: str) -> str:
+        return _IS_ONE_WAY if "a=recvonly" in answer else ""
 
 
 async def dial(target: WhipTarget, dialling: Dialling) -> Leg:

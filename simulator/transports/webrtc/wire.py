@@ -70,7 +70,8 @@ class WebRtcWire(Wire):
             try:
                 await self._peer.take_description(answer, "answer")
             except ValueError as error:
-                raise CallFailed(Ending("rejected", f"The answer is unusable: {error}.")) from None
+                detail = f"The answer is unusable: {error}. {self._signalling.advice_on(answer)}"
+                raise CallFailed(Ending("rejected", detail.strip())) from None
             self._decoders[self._peer.payload_type] = self._decoder
             await self._await_connection()
             if self._signalling.starts_slowly:
