@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import aiohttp
 
 from simulator.analysis.recordings.sides import ChannelName
 from simulator.audio.codecs.decoding import MAX_FILE_BYTES
 from simulator.redaction.credentials import masker
+from simulator.replays import twilio_recordings
 from simulator.replays.transcripts import TranscriptEntry, entries_in
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.targets import TRANSPORTS
@@ -44,10 +44,14 @@ async def fetch(source: str, scratch: Path, name: str = "recording") -> Fetched:
     keys = [value for name, value in os.environ.items() if name in _KEY_VARIABLES]
     try:
         if not by_id:
+            if os.environ.get("TWILIO_AUTH_TOKEN") and (named := _as_twilios_recording(source)):
+                return await _from_twilio(named["sid"], scratch, named["account"])
             return Fetched(await _download(source, {}, scratch / name))
         if not re.fullmatch(r"[\w-]{1,100}", by_id[2], re.ASCII):
             raise ValueError(f'needs a call\'s id after "{by_id[1]}:"')
-        return await {"vapi": _from_vapi, "retell": _from_retell, "twilio": _from_twilio}[by_id[1]](by_id[2], scratch)
+        if by_id[1] == "twilio":
+            return await _from_twilio(by_id[2], scratch)
+        return await {"vapi": _from_vapi, "retell": _from_retell}[by_id[1]](by_id[2], scratch)
     except CallFailed as error:
         status, message = error.ending.status, error.ending.detail
         message += " The link or the id is wrong, or has expired." if status in (404, 410) else ""
@@ -85,27 +89,28 @@ async def _from_retell(call_id: str, scratch: Path) -> Fetched:
     return Fetched(await _download(str(url), {}, scratch / "recording"), turns=tuple(turns))
 
 
-async def _from_twilio(sid: str, scratch: Path) -> Fetched:
+async def _from_twilio(sid: str, scratch: Path, of_account: str | None = None) -> Fetched:
     account = _variable("TWILIO_ACCOUNT_SID")
     basic = base64.b64encode(f"{account}:{_variable('TWILIO_AUTH_TOKEN')}".encode()).decode()
-    api = _api("tel", {"Authorization": f"Basic {basic}"}).at("2010-04-01", "Accounts", account)
-    recording: Any
-    if sid.startswith("RE"):
-        recording = (await api.at("Recordings", f"{sid}.json").request("Asking Twilio for the recording", "GET")).find()
-    else:
-        listed = await api.at("Calls", sid, "Recordings.json").request("Asking Twilio for the call's recordings", "GET")
-        recordings = listed.find("recordings")
-        whole = [each for each in recordings if isinstance(each, dict)] if isinstance(recordings, list) else []
-        recording = max(whole, key=lambda one: (one.get("channels") == 2, int(one.get("duration") or 0)), default=None)
-    if not isinstance(recording, dict) or recording.get("status") != "completed":
-        raise ValueError("has no finished recording")
-    if recording.get("channels") != 2:
-        raise ValueError('was recorded as a mono mix. Record with RecordingChannels="dual".')
-    call = await api.at("Calls", f"{recording.get('call_sid')}.json").request("Asking Twilio for the call", "GET")
-    media = api.at("Recordings", f"{recording.get('sid')}.wav").url + "?RequestedChannels=2"
-    # The parent call comes first. If it came in, that is the caller. If not, it depends on who was dialled first.
-    channel: ChannelName | None = "right" if call.find("direction") == "inbound" else None
-    return Fetched(await _download(media, api.headers, scratch / "recording"), agent_channel=channel)
+    api = _api("tel", {"Authorization": f"Basic {basic}"}).at("2010-04-01", "Accounts", of_account or account)
+    found = await twilio_recordings.find(api, sid)
+    url, headers = (found.stored_at, {}) if found.stored_at else (found.media.url, found.media.headers)
+    try:
+        return Fetched(await _download(url, headers, scratch / "recording"), agent_channel=found.agent_channel)
+    except CallFailed as error:
+        if found.stored_at and error.ending.status in (401, 403):
+            where = without_secrets(found.stored_at)
+            raise ValueError(f"is in private storage, at {where}. Give the file, or a signed link to it.") from None
+        if not found.stored_at and error.ending.status == 400:
+            raise ValueError(twilio_recordings.NOT_DUAL) from None
+        raise
+
+
+def _as_twilios_recording(url: str) -> re.Match[str] | None:
+    """A callback's RecordingUrl. Fetched as it is, it needs a login, and may be mixed down to mono."""
+    base = re.escape(_api("tel", {}).url.rstrip("/"))
+    path = r"/2010-04-01/Accounts/(?P<account>AC\w+)/Recordings/(?P<sid>RE\w+)(\.wav|\.mp3|\.json)?(\?.*)?"
+    return re.fullmatch(base + path, url, re.ASCII)
 
 
 def _variable(name: str) -> str:
