@@ -143,7 +143,7 @@ async def _serve(listener: socket.socket, context: ServiceContext, token: str | 
             worker = Worker(context, runner)
             relay.own_id = worker.lease.worker_id
             await worker.start(own_url(listener, context.database.url))
-            app.add_routes(runner.shared.get(PhoneDialer).hosted_routes())
+        app.add_routes(runner.shared.get(PhoneDialer).hosted_routes(context.config.targets.values()))
         gc.freeze()  # a full collection over the imported modules would hold up a call that is just being answered
         http = app_runner(app, shutdown_timeout=2)
         await http.setup()

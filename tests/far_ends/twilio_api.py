@@ -18,6 +18,7 @@ routes = web.RouteTableDef()
 ACCOUNT_SID, CALL_SID, STREAM_SID = "AC" + "1" * 32, "CA" + "2" * 32, "MZ" + "3" * 32
 CALLS = f"{ROOT}/2010-04-01/Accounts/{ACCOUNT_SID}/Calls"
 NEVER_CONNECTED = {"absent": "no-answer", "busy": "busy", "busy-and-no-callbacks": "busy", "bad-number": "failed"}
+LIMITED_PARAMETERS = "Invalid or disallowed parameters provided - trial accounts have limited parameter access"
 
 
 class StreamSide(CarrierDialect):
@@ -34,7 +35,11 @@ async def create(request):
     form = await request.post()
     credentials = base64.b64encode(f"{ACCOUNT_SID}:{KEY}".encode()).decode()
     require(request.headers["Authorization"] == f"Basic {credentials}", "credentials")
-    require("completed" in form.getall("StatusCallbackEvent") and int(form["TimeLimit"]) > 0, "form")
+    if request.match_info["case"] == "trial":  # as in Twilio's docs, it takes few parameters and drops <Stream>
+        if set(form) - {"To", "From", "Url", "StatusCallback"}:
+            return web.json_response({"code": 0, "message": LIMITED_PARAMETERS, "status": 400}, status=400)
+    else:
+        require("completed" in form.getall("StatusCallbackEvent") and int(form["TimeLimit"]) > 0, "form")
     line = Line.new(request)
     line.status, line.seen["dialled"] = "queued", [form["From"], form["To"]]
     line.placing = asyncio.create_task(place(line, form))
@@ -54,11 +59,14 @@ async def fetch_or_update(request):
 async def place(line, form):
     signer = RequestValidator("another token" if line.case == "forged" else KEY)
 
+    def post(url, status):
+        fields = {"CallSid": CALL_SID, "CallStatus": status}
+        return session.post(url, data=fields, headers={"X-Twilio-Signature": signer.compute_signature(url, fields)})
+
     async def report(status):
         line.status = status
-        fields, url = {"CallSid": CALL_SID, "CallStatus": status}, form["StatusCallback"]
         if line.case not in ("busy-and-no-callbacks", "slow-to-create"):
-            await session.post(url, data=fields, headers={"X-Twilio-Signature": signer.compute_signature(url, fields)})
+            await post(form["StatusCallback"], status)
 
     async with aiohttp.ClientSession() as session:
         await report("ringing")
@@ -67,7 +75,12 @@ async def place(line, form):
         if line.case in (*NEVER_CONNECTED, "rings-on", "slow-to-create") or line.case.endswith("ringing"):
             return
         await report("in-progress")
-        url = ElementTree.fromstring(form["Twiml"]).find("Connect/Stream").get("url")
+        async with post(form["Url"], "in-progress") as reply:
+            twiml = await reply.text() if (reply.status, reply.content_type) == (200, "text/xml") else None
+        if twiml is None or line.case == "trial":
+            await report("completed")
+            return
+        url = ElementTree.fromstring(twiml).find("Connect/Stream").get("url")
         try:
             socket = await session.ws_connect(url, headers={"X-Twilio-Signature": signer.compute_signature(url, {})})
         except aiohttp.WSServerHandshakeError:

@@ -254,6 +254,7 @@ def test_retell_is_told_to_stop_a_call_that_we_could_not_leave(calls):
         ("busy-and-no-callbacks", "rejected", "was busy"),
         ("bad-number", "unreachable", '"failed"'),
         ("forged", "unreachable", "signature did not match"),
+        ("trial", "rejected", "Upgrade the account"),
     ],
 )
 def test_a_phone_call_that_is_not_put_through_says_why(calls, case, end_reason, words):

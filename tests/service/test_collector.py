@@ -3,6 +3,10 @@
 import sqlite3
 from contextlib import closing
 
+from twilio.request_validator import RequestValidator
+
+from tests.far_ends.line import KEY
+from tests.far_ends.targets import target
 from tests.support import live
 from tests.support.cluster import Cluster
 from tests.support.reporting_agent import (
@@ -34,6 +38,7 @@ class Deployment(Cluster):
         urls = {"bot": reporting_agent(naming_itself, AS_THE_BOT), "held": reporting_agent(hold)}
         targets = {name: {"url": self.enter_context(url), "collector": {"token": TOKEN}} for name, url in urls.items()}
         targets["other"] = {"url": "ws://127.0.0.1:9", "collector": {"token": OTHER_TOKEN}}
+        targets["phone"] = target("tel", "healthy", 9) | {"public_url": "https://tunnel.example.com"}
         self.configure(targets, service={"calls_per_worker": 5})
         self.api = self.start("api", "api", token=API_TOKEN, port=port)
         self.workers = [self.start(name, "worker", token=API_TOKEN) for name in ("one", "two")]
@@ -69,6 +74,7 @@ def test_the_collector_works_across_processes(tmp_path):
     """One cluster serves every step, since it is slow to start."""
     with Deployment(tmp_path) as service:
         a_request_gets_to_its_call_from_any_process_with_the_right_token(service)
+        any_process_gives_twilio_the_twiml_of_a_call_that_it_does_not_hold(service)
         ten_calls_on_two_workers_never_get_each_others_tool_calls(service)
         what_names_no_call_is_a_gap_on_both_workers(service)
         a_worker_that_is_out_of_reach_gets_a_gap(service)
@@ -92,6 +98,18 @@ def a_request_gets_to_its_call_from_any_process_with_the_right_token(service):
     tape = service.tape_of(call)
     names = sorted(each["name"] for part in (tape, tape["trace"]) for each in part["inside"]["tool_calls"])
     assert (names, service.gaps_in(call)) == (["file"] * 3 + ["look_up"] * 4 + ["traced"], ("", ""))
+
+
+def any_process_gives_twilio_the_twiml_of_a_call_that_it_does_not_hold(service):
+    def ask(process, key):
+        signature = RequestValidator(key).compute_signature(f"https://tunnel.example.com{path}", {"CallSid": "CA1"})
+        return process.request(path, b"CallSid=CA1", {"Authorization": None, "X-Twilio-Signature": signature})
+
+    path = "/twilio/a-call/twiml"
+    for process in (service.api, *service.workers):
+        status, twiml = ask(process, KEY)
+        assert (status, b'<Stream url="wss://tunnel.example.com/twilio/a-call/stream"' in twiml) == (200, True)
+        assert ask(process, "another token")[0] == 403
 
 
 def ten_calls_on_two_workers_never_get_each_others_tool_calls(service):

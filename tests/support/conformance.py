@@ -44,6 +44,7 @@ ROWS_BY_CASE = {
     "redirected": ("gemini", "grok", "whip"),
     "fails": ("retell",),
     "transfers": ("vapi-squad",),
+    "trial": ("tel",),
     "odd-reply": ("pipecat-cloud",),
     **dict.fromkeys(("busy", "busy-and-no-callbacks", "bad-number", "forged", "rings-on", "slow-to-create"), ("tel",)),
 }

@@ -22,7 +22,7 @@ from simulator.transports.watchdog import Watchdog
 from simulator.transports.websocket import pcm
 from simulator.transports.websocket.carriers import twilio
 from tests.far_ends.line import KEY
-from tests.far_ends.twilio_api import ACCOUNT_SID, CALL_SID
+from tests.far_ends.twilio_api import ACCOUNT_SID, CALL_SID, LIMITED_PARAMETERS
 from tests.support.live import TCP, free_port
 
 DIALLING = Dialling("run", "call", "scenario")
@@ -93,6 +93,47 @@ def test_a_request_that_reached_twilio_is_never_made_again(api, reason, words):
         return ending.reason, words in ending.detail, readiness.wait_s(Tape(rate=8000, ending=ending))
 
     assert asyncio.run(dial()) == (reason, True, None)
+
+
+@pytest.mark.parametrize(
+    ("status", "code", "said", "is_a_trial"),
+    [
+        (400, 21219, "The number is unverified.", True),
+        (401, 20003, "This feature is not available on a Trial account.", True),
+        (400, 0, LIMITED_PARAMETERS, True),
+        (400, 21215, "Account not authorized to call.", False),
+    ],
+)
+def test_a_trial_accounts_refusal_says_to_upgrade(status, code, said, is_a_trial):
+    forms = []
+
+    async def api(request):
+        forms.append(set(await request.post()))
+        return web.json_response({"code": code, "message": said}, status=status)
+
+    async def dial():
+        async with serving(api) as address:
+            return (await phone_call_through(address)).detail
+
+    detail = asyncio.run(dial())
+    assert ("Upgrade the account" in detail, "credentials" in detail, said[:-1] in detail) == (is_a_trial, False, True)
+    assert ("Url" in forms[0], "Twiml" in forms[0]) == (True, False)
+    assert forms[1:] == ([{"To", "From", "Url", "StatusCallback"}] if said == LIMITED_PARAMETERS else [])
+
+
+@pytest.mark.parametrize(("kind", "words"), [("Trial", "Upgrade the account"), ("Full", "reaches this machine")])
+def test_a_call_with_no_stream_is_put_down_to_a_trial_only_if_twilio_says_it_is_one(monkeypatch, kind, words):
+    monkeypatch.setattr(phone, "_POLL_S", 0.01)
+
+    async def api(request):
+        is_the_account = request.path.endswith(f"/{ACCOUNT_SID}.json")
+        return web.json_response({"type": kind} if is_the_account else {"sid": CALL_SID, "status": "completed"})
+
+    async def dial():
+        async with serving(api) as address:
+            return await phone_call_through(address)
+
+    assert words in asyncio.run(dial()).detail
 
 
 def test_twilio_is_unreachable_if_it_takes_no_connection():

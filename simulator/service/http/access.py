@@ -18,7 +18,7 @@ from simulator.service.relay import RELAY_PATH
 from simulator.service.store import sign_ins
 from simulator.service.store.database import Database
 from simulator.spec.config.service import TOKEN_VARIABLE
-from simulator.transports.phone.dialer import CALLBACKS_PATH
+from simulator.transports.phone.callbacks import CALLBACKS_PATH
 
 _LIFETIME_S = 7 * 86_400
 

@@ -1,22 +1,22 @@
-"""Has Twilio dial a number, and takes its callbacks and its media stream on our public URL."""
+"""Has Twilio dial a number, and serves its TwiML, its callbacks and its media stream on our public URL."""
 
 import asyncio
 import secrets
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from aiohttp import web
 
 from simulator.http_server import app_runner
+from simulator.spec.targets import Target
 from simulator.spec.targets.hosted import PhoneTarget
 from simulator.tape.tape import Ending
 from simulator.transports.base import CallFailed, Dialling, Leg, cause_of, first_of
-from simulator.transports.phone.account import OVER, TwilioCall, hang_up_call
+from simulator.transports.phone.account import OVER, TRIAL_ADVICE, TwilioCall, hang_up_call
+from simulator.transports.phone.callbacks import CALLBACKS_PATH, Callbacks
 from simulator.transports.phone.stream import StreamSettings
 from simulator.transports.watchdog import Watchdog
-
-CALLBACKS_PATH = "/twilio/"
 
 _POLL_S = 3  # callbacks are lost if the public URL is wrong, and the call must still be explained
 _RING_MARGIN_S = 10  # Twilio may ring 5 s longer than it was told
@@ -27,21 +27,16 @@ _STOP_WAIT_S = 3
 class _PhoneCall:
     def __init__(self, target: PhoneTarget, token: str) -> None:
         self.twilio = TwilioCall(target)
-        self.status_url = f"{target.public_url}{CALLBACKS_PATH}{token}/status"
-        self.stream_url = f"ws{target.public_url.removeprefix('http')}{CALLBACKS_PATH}{token}/stream"
+        self.callbacks = Callbacks(target, token)
         loop = asyncio.get_running_loop()
         self.stream: asyncio.Future[tuple[socket.socket, bytes]] = loop.create_future()
         self.over: asyncio.Future[None] = loop.create_future()
         self.sip_code = ""
         self.target = target
-        self._had_a_bad_signature = False
+        self.has_given_twiml = self._had_a_bad_signature = False
 
     def verify(self, request: web.Request, urls: list[str], form: object) -> None:
-        from twilio.request_validator import RequestValidator
-
-        validator = RequestValidator(self.target.auth_token.get_secret_value())
-        signature = request.headers.get("X-Twilio-Signature", "")
-        if not (signature.isascii() and any(validator.validate(url, form, signature) for url in urls)):
+        if not self.callbacks.is_signed(request, urls, form):
             self._had_a_bad_signature = True
             raise web.HTTPForbidden
 
@@ -59,9 +54,9 @@ class _PhoneCall:
             if self.twilio.status == "in-progress":
                 deadline = min(deadline, loop.time() + _STREAM_WAIT_S)
         if not self.stream.done():
-            raise CallFailed(self._why_unanswered())
+            raise CallFailed(await self._why_unanswered())
 
-    def _why_unanswered(self) -> Ending:
+    async def _why_unanswered(self) -> Ending:
         number, status = self.target.address, self.twilio.status
         if status == "busy":
             return Ending("rejected", f"{number} was busy.")
@@ -73,11 +68,14 @@ class _PhoneCall:
             return Ending("rejected", f"Twilio kept the call to {number} in its queue, and never dialled. {advice}")
         if status not in ("in-progress", "completed"):
             return Ending("no_answer", f"{number} did not answer within {self.target.ring_timeout_s:g} s.")
-        why = (
-            "its signature did not match. Check the auth token, and that no proxy changes the request"
-            if self._had_a_bad_signature
-            else f"it never arrived. Check that {self.target.public_url} reaches this machine, WebSockets too"
-        )
+        if await self.twilio.is_a_trial():
+            return Ending("rejected", f"{number} answered, and no media stream came. {TRIAL_ADVICE}")
+        if self._had_a_bad_signature:
+            why = "its signature did not match. Check the auth token, and that no proxy changes the request"
+        elif self.has_given_twiml:
+            why = f"it never arrived, though Twilio got its TwiML. Check that {self.target.public_url} takes WebSockets"
+        else:
+            why = f"it never arrived. Check that {self.target.public_url} reaches this machine, WebSockets too"
         return Ending("unreachable", f"{number} answered, and Twilio's media stream was not taken: {why}.")
 
 
@@ -112,10 +110,14 @@ class PhoneDialer:
         self._listeners: dict[str, web.AppRunner] = {}
         self._listening = asyncio.Lock()
         self._is_hosted = False
+        self._targets: list[PhoneTarget] = []
 
-    def hosted_routes(self) -> list[web.RouteDef]:
-        """For a server that the public URL already reaches. No other port is then opened."""
-        self._is_hosted = True
+    def hosted_routes(self, targets: Iterable[Target] = ()) -> list[web.RouteDef]:
+        """For a server that the public URL already reaches. No other port is then opened.
+
+        For `targets`, it also serves the TwiML of calls that other processes hold.
+        """
+        self._is_hosted, self._targets = True, [each for each in targets if isinstance(each, PhoneTarget)]
         return self._routes()
 
     async def dial(self, target: PhoneTarget, time_limit_s: float) -> Leg:
@@ -123,7 +125,7 @@ class PhoneDialer:
         token = secrets.token_urlsafe(16)
         call = self._calls[token] = _PhoneCall(target, token)
         try:
-            await call.twilio.place(call.stream_url, call.status_url, time_limit_s)
+            await call.twilio.place(call.callbacks, time_limit_s)
             self._watch(token, call)
             await call.await_stream()
         except BaseException:
@@ -148,6 +150,7 @@ class PhoneDialer:
 
     def _routes(self) -> list[web.RouteDef]:
         return [
+            web.post(CALLBACKS_PATH + "{token}/twiml", self._on_twiml),
             web.post(CALLBACKS_PATH + "{token}/status", self._on_status),
             web.get(CALLBACKS_PATH + "{token}/stream", self._on_stream, allow_head=False),
         ]
@@ -169,10 +172,21 @@ class PhoneDialer:
                 raise CallFailed(Ending("simulator_error", detail)) from None
             self._listeners[bind] = runner
 
+    async def _on_twiml(self, request: web.Request) -> web.Response:
+        token, form = request.match_info["token"], await request.post()
+        if call := self._calls.get(token):
+            call.verify(request, [call.callbacks.twiml_url], form)
+            call.has_given_twiml = True
+            return web.Response(text=call.callbacks.twiml, content_type="text/xml")
+        for callbacks in (Callbacks(target, token) for target in self._targets):
+            if callbacks.is_signed(request, [callbacks.twiml_url], form):
+                return web.Response(text=callbacks.twiml, content_type="text/xml")
+        raise web.HTTPForbidden
+
     async def _on_status(self, request: web.Request) -> web.Response:
         if call := self._calls.get(request.match_info["token"]):  # the last one often comes after we have hung up
             form = await request.post()
-            call.verify(request, [call.status_url], form)
+            call.verify(request, [call.callbacks.status_url], form)
             call.twilio.sid = call.twilio.sid or str(form.get("CallSid"))
             self._watch(request.match_info["token"], call)  # this may come before the reply to our request
             call.twilio.on_status(str(form.get("CallStatus")))
@@ -185,7 +199,8 @@ class PhoneDialer:
         call = self._calls.get(request.match_info["token"])
         if call is None or call.stream.done() or request.transport is None:
             raise web.HTTPNotFound
-        call.verify(request, [call.stream_url, f"{call.stream_url}/"], {})  # Twilio's docs say to try both
+        url = call.callbacks.stream_url
+        call.verify(request, [url, f"{url}/"], {})  # Twilio's docs say to try both
         if not web.WebSocketResponse().can_prepare(request):
             raise web.HTTPBadRequest(text="The proxy in front of ringtest does not pass WebSocket upgrades on.")
         headers = b"".join(b"%s: %s\r\n" % header for header in request.raw_headers)
