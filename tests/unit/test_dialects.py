@@ -22,7 +22,7 @@ from simulator.spec.targets import parse_target
 from simulator.tape.tape import Ending, Note, Tape
 from simulator.transports.base import MAX_NOTES, CallFailed, Dialling
 from simulator.transports.dialect import NO_TOOLS, Audio, events_in
-from simulator.transports.hosted import bland, elevenlabs, gemini, openai, vapi
+from simulator.transports.hosted import bland, elevenlabs, gemini, grok, openai, vapi
 from simulator.transports.phone.stream import TwilioStream
 from simulator.transports.rtvi import Rtvi
 from simulator.transports.websocket.carriers import telnyx, twilio
@@ -407,6 +407,7 @@ JSON = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=2) | st.dicti
 @given(WORDS, st.dictionaries(WORDS, JSON, max_size=4))
 def test_no_message_makes_a_dialect_raise(kind, fields):
     dialects = (Rtvi(), vapi.Vapi(8000), bland.Bland(8000), elevenlabs.ElevenLabs({}), openai.OpenAiRealtime({}, False))
+    dialects += (grok.GrokRealtime({}, False),)
     for dialect in (*dialects, gemini.GeminiLive({}, False), twilio.Twilio("", "", {}), PipecatProtobuf(8000)):
         for event in events_in(dialect, json.dumps({"type": kind, "event": kind} | fields)):
             assert not isinstance(event, Audio) or 8000 <= event.rate <= 48_000

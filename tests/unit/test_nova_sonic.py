@@ -11,7 +11,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import trustme
+from aiohttp import web
+from aiohttp.test_utils import TestServer
 from botocore.eventstream import EventStreamBuffer
+from hypothesis import given
+from hypothesis import strategies as st
 
 from simulator.agent.bedrock_server import framed, serve_bedrock
 from simulator.runs.plan.requirements import require_a_fitting_target
@@ -24,10 +28,11 @@ from simulator.spec.targets import nova_sonic as nova_sonic_target
 from simulator.spec.targets import parse_target
 from simulator.tape.tape import Ending
 from simulator.transports.base import CallFailed, Dialling
+from simulator.transports.dialect import events_in
 from simulator.transports.hosted.bedrock import http2, nova_sonic
 from simulator.transports.hosted.bedrock.signing import AwsIdentity, StreamSigner
 from tests.far_ends.speech_models import AWS_KEYS, NOVA_SONIC, NovaSonicSide, SignatureChain, SignedStream
-from tests.unit.test_dialects import Wired, loud
+from tests.unit.test_dialects import JSON, Wired, loud
 from tests.unit.test_tool_events import inside, sent_by
 
 # What aws-sdk-bedrock-runtime 0.12.0 sent with the tests' keys: a request's headers, and its first event.
@@ -222,6 +227,15 @@ async def accept_the_opening(stream):
     return side
 
 
+def test_a_server_of_http1_is_told_apart_from_a_refusal():
+    async def call():
+        async with TestServer(web.Application()) as server:
+            await (await settings_of({"base_url": f"http://127.0.0.1:{server.port}"})).connect(16_000, None)
+
+    with pytest.raises(CallFailed, match=r"unreachable.*HTTP/2"):
+        asyncio.run(call())
+
+
 def test_more_than_a_window_flows_each_way_and_an_exception_ends_the_call_in_amazons_words():
     instructions, seen = "Be brief. " * 20_000, []
 
@@ -266,3 +280,18 @@ def test_tls_is_verified_and_must_agree_on_http2(monkeypatch, tmp_path, protocol
             asyncio.run(call())
     else:
         assert asyncio.run(call()) == [("call_id", "request-1")]
+
+
+FIELDS = st.sampled_from(
+    ["contentId", "content", "additionalModelFields", "role", "stopReason", "toolUseId", "toolName"]
+)
+
+
+@given(
+    st.sampled_from(["contentStart", "audioOutput", "textOutput", "toolUse", "contentEnd"]),
+    st.dictionaries(FIELDS, JSON) | JSON,
+)
+def test_no_message_makes_the_dialect_raise_or_blames_the_model(kind, body):
+    dialect = nova_sonic.NovaSonic({"promptStart": {"promptName": "p"}}, "", False)
+    events = events_in(dialect, json.dumps({"event": {kind: body}}))
+    assert not any(isinstance(each, Ending) and each.is_the_agents for each in events)

@@ -3,8 +3,9 @@
 import asyncio
 import json
 import socket
+import struct
 from base64 import b64decode, b64encode
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
@@ -56,7 +57,8 @@ class BedrockStream:
             while not isinstance(response := await self._next_event(), ResponseReceived):
                 pass
         except CallFailed as failed:
-            raise CallFailed(replace(failed.ending, reason="unreachable")) from None
+            advice = 'It gave no response. A server at "base_url" must speak HTTP/2.'
+            raise CallFailed(Ending("unreachable", f"{failed.ending.detail} {advice}")) from None
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in response.headers}
         if headers[":status"] == "200":
             return headers.get("x-amzn-requestid", "")
@@ -83,7 +85,7 @@ class BedrockStream:
                 if isinstance(event, DataReceived):
                     self._messages.add_data(event.data)
             return _unwrapped(message)
-        except (ParserError, LookupError, TypeError, ValueError):
+        except (ParserError, struct.error, LookupError, TypeError, ValueError):
             raise _lost("Bedrock sent a malformed message: it is not a chunk of an event stream.") from None
 
     async def _next_event(self) -> object:
