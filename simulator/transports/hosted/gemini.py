@@ -8,6 +8,7 @@ from typing import Any
 from pydantic.alias_generators import to_camel
 
 from simulator.audio.samples import Pcm
+from simulator.error_bodies import error_in
 from simulator.spec.scenario.history import Said
 from simulator.spec.scenario.tools import StandIn
 from simulator.spec.targets.hosted import GeminiTarget
@@ -30,7 +31,7 @@ from simulator.transports.dialect import (
 )
 from simulator.transports.hosted import PROMPT_TO_GREET, as_websocket, deep_merged
 from simulator.transports.hosted.gemini_tools import with_stand_ins
-from simulator.transports.http import Endpoint, error_in, found_in
+from simulator.transports.http import Endpoint, found_in
 from simulator.transports.websocket.client import WebSocketLeg
 
 _OUTPUT_RATE = 24_000  # unless a part's type names another
