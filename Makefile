@@ -90,6 +90,8 @@ benchmark: $(INSTALLED)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.turn_ends
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.words
 	$(BIN)/python -m benchmarks.livekit_error
+	$(BIN)/python -m benchmarks.browser_error
+	$(BIN)/python -m benchmarks.browser_agreement
 	$(BIN)/python -m benchmarks.tools
 	$(BIN)/python -m benchmarks.groups
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.groups --reference

@@ -10,8 +10,8 @@ import socket
 import subprocess
 import sys
 import traceback
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import send_handle
@@ -239,6 +239,19 @@ def ask_for_real_time_priority() -> None:
     if os.environ.get("RINGTEST_REALTIME") != "0" and sys.platform == "linux":
         with suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_RR, os.sched_param(10))
+
+
+@contextmanager
+def ordinary_priority() -> Iterator[None]:
+    """For starting a program, which would inherit this thread's real-time priority."""
+    is_real_time = sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_RR
+    if sys.platform == "linux" and is_real_time:
+        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+    try:
+        yield
+    finally:
+        if is_real_time:
+            ask_for_real_time_priority()
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ class LiveCall:
         self.rate = order.script.rate
         self.mixer = mixer
         self.wire = wire
-        early = wire.early_media
+        early, connected_ns, answered_ns = wire.early_media, answered_ns, wire.answered_ns or answered_ns
         began_ns = min(early.began_ns, answered_ns) if early else answered_ns
         self.origin_ns = min(tick_ns, began_ns - (began_ns - tick_ns) % FRAME_NS)
         self.position = (tick_ns - self.origin_ns) // FRAME_NS * samples_in(FRAME_MS, self.rate)  # of this tick's frame
@@ -56,7 +56,8 @@ class LiveCall:
         self._keys_as_tones = order.keys_as_tones
         self._unsent_tones: Track | None = None
         self._lateness: dict[int, int] = defaultdict(int)
-        self._late_frames = [Span(self._answered_at, self.position)] if self.position > self._answered_at else []
+        connected_at = samples_since(self.origin_ns, connected_ns, self.rate)
+        self._late_frames = [Span(connected_at, self.position)] if self.position > connected_at else []
         self._follow_hold()
 
     def change(self, update: object) -> None:
@@ -144,7 +145,7 @@ class LiveCall:
             discards=playout.discards,
             audio_until=min(playout.end, length) if playout.received_audio else None,
             packets=playout.packets,
-            late_frames=self._late_frames,
+            late_frames=self._late_frames + self.wire.late_frames,
             send_lateness_p99_ms=self._lateness_p99_ms(),
             notes=[(max(0, samples_since(self.origin_ns, at_ns, self.rate)), note) for at_ns, note in self.wire.notes],
             is_opus=self.wire.is_opus,

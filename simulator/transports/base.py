@@ -19,7 +19,7 @@ from typing import Any, Protocol, TypeVar
 from numpy.typing import NDArray
 
 from simulator.audio.dsp.dtmf import Press
-from simulator.audio.samples import Pcm, Samples, samples_since
+from simulator.audio.samples import Pcm, Samples, Span, samples_since
 from simulator.caller.playout import Playout
 from simulator.spec.frameworks import Framework
 from simulator.spec.scenario.history import Said
@@ -139,6 +139,7 @@ class Wire(ABC):
     transcript_gap = ""  # why some of that transcript may be missing
     framework: Framework | None = None  # that the far end has shown itself to be
     early_media: EarlyMedia | None = None
+    answered_ns: int | None = None  # when the call began, if the wire could tell that only later
     end_request: HangUp | None = None  # made as it closes, or by the control process if this process dies
 
     def __init__(self, playout: Playout) -> None:
@@ -150,6 +151,7 @@ class Wire(ABC):
         self._stage_events: list[tuple[int, StageEvent]] = []
         self.presses: deque[Press] = deque()  # to be sent as events
         self.agent_keys: list[Press] = []  # that came as events
+        self.late_frames: list[Span] = []  # that our own side held up after they were sent
 
     @property
     def playout(self) -> Playout:

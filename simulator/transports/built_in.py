@@ -3,7 +3,7 @@
 Reading any target imports this file, so it names the modules that dial, and imports none of them.
 """
 
-from simulator.spec.targets import hosted, nova_sonic, rooms, sip, web
+from simulator.spec.targets import browser, hosted, nova_sonic, rooms, sip, web
 from simulator.spec.targets.transport import MediaNeeds, Transport
 
 _HERE = "simulator.transports"
@@ -14,6 +14,7 @@ _BEDROCK = MediaNeeds((f"{_HERE}.hosted.bedrock.nova_sonic",), usual_calls=16)
 _WEBRTC = MediaNeeds((f"{_HERE}.webrtc.wire",), usual_calls=8)
 IN_LIVEKIT = MediaNeeds((f"{_HERE}.rooms.livekit_shared_wire",), usual_calls=1, sdk="LiveKit's SDK")
 IN_DAILY = MediaNeeds((f"{_HERE}.rooms.daily_wire",), usual_calls=1, sdk="Daily's SDK")
+_BROWSER = MediaNeeds((f"{_HERE}.browser.wire",), usual_calls=1, sdk="Playwright")
 _WEBRTC_OR_LIVEKIT = MediaNeeds(
     _WEBRTC.modules + IN_LIVEKIT.modules, usual_calls=1, sdk="the WebRTC or LiveKit library"
 )
@@ -37,6 +38,7 @@ WEBRTC = Transport(
 WHIP = Transport("WebRTC, by a two-way variant of WHIP", web.WhipTarget, f"{_HERE}.webrtc.whip:dial", _WEBRTC)
 LIVEKIT = Transport("An agent in a LiveKit room", rooms.LiveKitTarget, f"{_HERE}.rooms.livekit:dial", IN_LIVEKIT)
 DAILY = Transport("An agent in a Daily room", rooms.DailyTarget, f"{_HERE}.rooms.daily:dial", IN_DAILY)
+BROWSER = Transport("A web page with a voice widget", browser.BrowserTarget, f"{_HERE}.browser.dialer:dial", _BROWSER)
 
 # Agents and models that a vendor hosts
 VAPI = Transport("A Vapi assistant", hosted.VapiTarget, f"{_HERE}.hosted.vapi:dial", _WEBSOCKET)

@@ -11,7 +11,16 @@ from simulator.agent import sip_server
 from simulator.logs import configure_logging
 from simulator.processes import ask_for_real_time_priority
 from simulator.transports.sip.protocol.events import Ended
-from tests.far_ends import livekit_server, pipecat_runner, plugin, self_hosted, speech_models, twilio_api, vendors
+from tests.far_ends import (
+    livekit_server,
+    pages,
+    pipecat_runner,
+    plugin,
+    self_hosted,
+    speech_models,
+    twilio_api,
+    vendors,
+)
 from tests.far_ends.line import LINES, RATES, SIP_CASES, Line, clips
 from tests.far_ends.targets import ON_DAILY, ON_LIVEKIT
 
@@ -62,7 +71,7 @@ async def serve(port, with_plugin):
         clips(rate)
     app = web.Application(middlewares=[refuse_or_ignore])
     app.router.add_get("/seen", seen)
-    for module in (livekit_server, pipecat_runner, self_hosted, speech_models, twilio_api, vendors):
+    for module in (livekit_server, pages, pipecat_runner, self_hosted, speech_models, twilio_api, vendors):
         app.add_routes(module.routes)
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()

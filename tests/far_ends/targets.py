@@ -18,6 +18,7 @@ FAKE_DAILY = {"PYTHONPATH": os.pathsep.join([str(Path(__file__).with_name("fake_
 ON_WEBRTC = ("webrtc", "whip", "retell", "pipecat-cloud")
 ON_LIVEKIT = ("livekit", "livekit-room", "pipecat-livekit", "retell-livekit")
 ON_DAILY = ("daily", "pipecat-daily", "pipecat-cloud-daily")
+IN_A_BROWSER = ("browser", "browser-socket")
 ON_A_SOCKET = (
     "ws",
     "twilio",
@@ -35,7 +36,7 @@ ON_A_SOCKET = (
     "grok",
     "nova-sonic",
 )
-ROWS = ("sip", *ON_A_SOCKET, *ON_WEBRTC, *ON_LIVEKIT, *ON_DAILY)
+ROWS = ("sip", *ON_A_SOCKET, *ON_WEBRTC, *ON_LIVEKIT, *ON_DAILY, "browser")
 
 
 @contextmanager
@@ -68,6 +69,12 @@ def target(row, case, port):
             return {"url": f"webrtc+http://{at}/api/offer", "body": {"plan": "gold"}, **headers}
         case "whip":
             return {"url": f"whip+http://{at}/whip", **headers}
+        case "browser":
+            click = [] if case == "unclicked" else "Start call"
+            return {"url": f"browser+http://{at}/page?offer=page-offer", "click": click, **headers}
+        case "browser-socket":
+            click = [{"element": "Your name", "text": "Ada"}, "Let's go", "Talk to us"]
+            return {"url": f"browser+http://{at}/host-page", "click": click, **headers}
         case "livekit":
             keys = {"api_key": "devkey", "api_secret": KEY if case == "refused" else "secret"}
             about = {"metadata": {"plan": "gold"}, "attributes": {"tier": "1"}, "participant_kind": "sip"}

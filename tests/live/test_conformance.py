@@ -122,7 +122,7 @@ def test_the_far_end_is_told_that_we_hang_up(calls, row, case):
 
 
 @pytest.mark.parametrize(
-    ("row", "case"), [(row, case) for case in ("killed", "killed-ringing") for row in KILLED[case]]
+    ("row", "case"), [(row, case) for case in ("killed", "killed-ringing", "killed-page") for row in KILLED[case]]
 )
 def test_the_calls_of_a_killed_run_are_hung_up(calls, row, case):
     seen = calls[f"{row}/{case}"]["seen"]
@@ -162,7 +162,7 @@ def test_an_agent_that_never_comes_is_no_answer(calls, row):
 @pytest.mark.parametrize("row", ROWS_BY_CASE["dropped"])
 def test_a_broken_connection_is_not_a_silent_agent(calls, row):
     words = dict.fromkeys(ON_LIVEKIT, "link") | dict.fromkeys(ON_WEBRTC, "stopped answering")
-    words |= dict.fromkeys(ON_DAILY, "lost")
+    words |= dict.fromkeys(ON_DAILY, "lost") | {"browser": "over WebRTC, broke"}
     assert_error(
         calls[f"{row}/dropped"], "connection_lost", words_for(row, "dropped", words.get(row, "without a goodbye"))
     )
@@ -228,6 +228,27 @@ def test_livekit_dispatches_as_told_and_states_its_bound(calls):
 @pytest.mark.parametrize("row", ["openai", "grok"])
 def test_a_realtime_model_is_told_how_much_of_its_reply_was_heard(calls, row):
     assert calls[f"{row}/healthy"]["seen"]["truncated"]["audio_end_ms"] == pytest.approx(709 + 307, abs=150)
+
+
+@built_in_only
+def test_a_page_gets_the_calls_id_and_each_figure_is_within_the_stated_bound(calls):
+    call = calls["browser/healthy"]
+    assert call["seen"]["call"] == call["id"]
+    stops = [each for each in call["samples"] if each["metric"] == "stop_latency_ms"]
+    assert [abs(each["value"] - 307) <= each["uncertainty_ms"] for each in stops] == [True, True]
+    assert "Chromium's own delay was" in str(call["line_events"])
+
+
+@built_in_only
+def test_a_widget_in_another_sites_frame_is_heard_and_is_not_sent_our_key(calls):
+    call = calls["browser-socket/in-a-frame"]
+    assert (call["verdict"], call["seen"]["hung_up"], call["seen"]["keys_as_tones"]) == ("pass", True, KEYS)
+
+
+@built_in_only
+def test_a_page_that_cannot_be_called_says_why(calls):
+    assert_error(calls["browser/unclicked"], "no_answer", 'under "click". Its buttons are: "Start call".')
+    assert_error(calls["browser/own-voice"], "simulator_error", "speech synthesis")
 
 
 @built_in_only

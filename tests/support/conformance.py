@@ -21,7 +21,7 @@ from simulator.spec.loading.library import Loaded
 from simulator.spec.targets import parse_target
 from tests.far_ends import plugin
 from tests.far_ends.line import SIP_CASES
-from tests.far_ends.targets import ON_DAILY, ON_LIVEKIT, ON_WEBRTC, ROWS, far_ends, target
+from tests.far_ends.targets import IN_A_BROWSER, ON_DAILY, ON_LIVEKIT, ON_WEBRTC, ROWS, far_ends, target
 from tests.support.doomed import Doomed
 from tests.support.virtual import INTERRUPT, SAY, scenario_of
 
@@ -31,6 +31,7 @@ STEPS = [SAY, INTERRUPT | {"after": "709ms"}, {"dtmf": KEYS, "after": "709ms"}, 
 
 ROWS_BY_CASE = {
     "healthy": ROWS,
+    "in-a-frame": ("browser-socket",),
     "tones": ("sip", "twilio", "webrtc"),
     "hangs-up": ROWS,
     "cancelled": ROWS,
@@ -38,10 +39,12 @@ ROWS_BY_CASE = {
     "limited": ROWS,
     "absent": ROWS,
     "dropped": [row for row in ROWS if row != "sip"],  # test_run.py kills a SIP agent
-    "garbled": [row for row in ROWS if row != "sip"],  # SIP's stray packets are dropped, as any phone drops them
+    # SIP's stray packets are dropped, as any phone drops them, and a browser does the same.
+    "garbled": [row for row in ROWS if row not in ("sip", "browser")],
     "no-path": ON_WEBRTC,
     "empty": ("retell", "pipecat-cloud"),
     "redirected": ("gemini", "grok", "whip"),
+    **dict.fromkeys(("unclicked", "own-voice"), ("browser",)),
     "fails": ("retell",),
     "transfers": ("vapi-squad",),
     "trial": ("tel",),
@@ -52,6 +55,7 @@ ROWS_BY_CASE = {
 KILLED = {
     "killed": ("sip", "ws", "twilio", "tel", "vapi", "whip", "livekit", "retell-livekit", "pipecat-cloud-daily"),
     "killed-ringing": ("tel",),
+    "killed-page": ("browser-socket",),
     "media-killed": ("sip", "ws", "tel", "vapi", "whip", "retell-livekit"),
     "media-killed-ringing": ("tel",),
 }
@@ -69,14 +73,14 @@ def _with_the_plugin(rows_by_case):
 ROWS_BY_CASE, KILLED = _with_the_plugin(ROWS_BY_CASE), _with_the_plugin(KILLED)
 
 _AT_ONCE = 14  # in the weights below
-_TIMED = ("healthy", "tones")  # these go first, and few at once, since an overloaded far end answers late
+_TIMED = ("healthy", "tones", "in-a-frame")  # these go first, and few at once, since an overloaded far end answers late
 _TIMED_AT_ONCE = 4
 _TRIES = 4
 _MOVE_MS = 7  # Opus blurs a cut at some places in its frame, and the same cue would meet the same place again
 
 
 def weight_of(row):
-    return 4 if row in (*ON_LIVEKIT, *ON_DAILY, "retell") else 2 if row in ON_WEBRTC else 1
+    return 4 if row in (*ON_LIVEKIT, *ON_DAILY, *IN_A_BROWSER, "retell") else 2 if row in ON_WEBRTC else 1
 
 
 class Suite:
@@ -90,7 +94,7 @@ class Suite:
     async def call(self, row, case, at_once):
         options = {
             "tones": {"dtmf": "tones"},
-            **{case: {"ring_timeout": "4s"} for case in ("absent", "no-path", "empty")},
+            **{case: {"ring_timeout": "4s"} for case in ("absent", "no-path", "empty", "unclicked")},
         }
         reached = parse_target(Document(target(row, case, PORT) | options.get(case, {})))
         for tried in range(_TRIES):  # a busy machine makes a call inconclusive, which is no fault of its transport
@@ -143,7 +147,7 @@ async def place_all(folder, pairs, kills):
             placing = (suite.call(row, case, at_once) for row, case in pairs if (case in _TIMED) == is_timed)
             calls |= dict(await asyncio.gather(*placing))
     if kills:
-        await kill_mid_call(folder / "killed", ["killed", "killed-ringing"], kills_media=False)
+        await kill_mid_call(folder / "killed", ["killed", "killed-ringing", "killed-page"], kills_media=False)
         await kill_mid_call(folder / "media-killed", ["media-killed", "media-killed-ringing"], kills_media=True)
         calls |= {f"{row}/{case}": {} for case, rows in KILLED.items() for row in rows}
     async with aiohttp.ClientSession() as session, session.get(f"http://127.0.0.1:{PORT}/seen") as response:

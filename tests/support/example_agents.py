@@ -40,6 +40,14 @@ def example_agent(enter, name, folder, environment):
         yield
 
 
+@contextmanager
+def voice_page(enter, folder):
+    """Serves the page that calls the Pipecat bot, and yields its target."""
+    server = [sys.executable, "-um", "http.server", "--bind", "127.0.0.1", "--directory", "examples/voice_page"]
+    with started(enter, server, folder / "page.log", "Serving"):
+        yield {"url": "browser+http://127.0.0.1:8000/", "click": "Start call"}
+
+
 def calls_to(enter, name, scenarios, out, *options):
     files = [f"examples/{scenario}.yaml" for scenario in scenarios]
     options = ["--config", "examples/ringtest.yaml", "--target", name, "--out", out, *options]

@@ -145,7 +145,7 @@ def test_no_transport_is_left_out():
     transports = TRANSPORTS.built_in()
     tested = {transports[kind_of(url)].dial for url, _ in PLACES}
     rest = {each.dial for each in transports.values() if ".hosted." not in each.dial} - tested
-    rest -= {transports["daily"].dial}  # test_rooms.py has it
+    rest -= {transports["daily"].dial, transports["browser"].dial}  # in test_rooms.py, and the conformance suite
     assert rest == {transports["tel"].dial, transports["listen"].dial}  # tests/sip_peers/listening.py has the latter
 
 

@@ -113,7 +113,7 @@ def test_an_errors_text_is_kept_whatever_its_shape(asked, reply):
     ],
 )
 def test_a_request_that_is_refused_as_too_long_is_not_sent_again(asked, body):
-    with vendor((400, body)) as server, pytest.raises(ModelFailed, match="--ctx-size"):
+    with vendor((400, body)) as server, pytest.raises(ModelFailed, match="LLAMA_ARG_CTX_SIZE"):
         asked(server)
     assert len(server.requests) == 1
 

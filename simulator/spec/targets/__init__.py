@@ -68,5 +68,5 @@ def _fault_in(url: str) -> str | None:
     if ":" not in url or not re.fullmatch(r"[A-Za-z-]{1,20}", kind):
         return "is not a URL. Write it like sip:agent@host:5060 or wss://host/path."
     if kind in ("http", "https"):
-        return f'does not say what the agent speaks. Write "webrtc+", "whip+" or "twilio+" before "{kind}".'
+        return f'does not say what the agent speaks. Write "webrtc+", "whip+", "twilio+" or "browser+" before "{kind}".'
     return unknown("kind of target", kind, TRANSPORTS)

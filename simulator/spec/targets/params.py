@@ -18,7 +18,17 @@ from simulator.spec.targets import Target, TargetContext, parse_target
 _MAX_VALUE_CHARACTERS = 200
 _PARAM = re.compile(rf"\{{\{{\s*({NAME.pattern})\s*\}}\}}")
 _STAND_INS = ("1", "15555550100", "+15555550100", "host")  # of which one fits wherever a param may stand
-_NOT_FOR_A_RUN = ("params", "secrets", "listen", "max_calls", "calls_per_second", "ca_file", "cert_file", "key_file")
+_NOT_FOR_A_RUN = (
+    "params",
+    "secrets",
+    "listen",
+    "max_calls",
+    "calls_per_second",
+    "ca_file",
+    "cert_file",
+    "key_file",
+    "chromium",
+)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,9 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
-HOW_TO_ENLARGE = "Enlarge it, as with OLLAMA_CONTEXT_LENGTH=32768 or llama-server --ctx-size 32768."
+HOW_TO_ENLARGE = (
+    "Enlarge it, as with OLLAMA_CONTEXT_LENGTH=32768 for Ollama, or LLAMA_ARG_CTX_SIZE=32768 for llama.cpp."
+)
 
 _OVERFLOW = re.compile(
     r"context[ _](length|size|window|limit)|(prompt|input) is too long|maximum (number of tokens|prompt length)",

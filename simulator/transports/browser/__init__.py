@@ -1,0 +1,1 @@
+"""A web page in Chromium, with the caller as its microphone."""

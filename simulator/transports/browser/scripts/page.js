@@ -1,0 +1,118 @@
+// Runs in each frame before the page's own scripts. It gives the page our microphone, and watches how the call goes.
+({ address, rate, worker: workerSource, worklet: workletSource }) => {
+  if (!navigator.mediaDevices) return; // an insecure page has no microphone in any browser
+  const REPORT_EVERY_MS = 100;
+  const PACKET_MS = 20;
+  // A socket carries the call once it has sent this much, this steadily, while the page has the microphone.
+  const STREAM = { messages: 4, bytes: 2000, withinMs: 1500 };
+
+  const tracks = new Set();
+  const links = new Map(); // from a connection that carries the call to when it began to, and how it has ended
+  const peers = new Set();
+  let usesOwnVoice = false;
+  let starting;
+
+  const listens = () => [...tracks].some((track) => track.readyState === "live");
+  const urlOf = (source) => URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+  const watch = (owner, name, after) => {
+    const real = owner[name];
+    owner[name] = function (...values) {
+      const result = real.apply(this, values);
+      after(this, result, ...values);
+      return result;
+    };
+  };
+
+  async function start() {
+    const context = new AudioContext({ sampleRate: rate });
+    await context.audioWorklet.addModule(urlOf(workletSource));
+    const shape = { numberOfInputs: 0, numberOfOutputs: 2, outputChannelCount: [1, 1] };
+    const node = new AudioWorkletNode(context, "ringtest", shape);
+    node.connect(context.destination, 1);
+    const [worker, { port1, port2 }] = [new Worker(urlOf(workerSource)), new MessageChannel()];
+    node.port.postMessage(null, [port1]);
+    worker.postMessage(address, [port2]);
+    await new Promise((resolve) => (worker.onmessage = resolve));
+    setInterval(async () => worker.postMessage(await state()), REPORT_EVERY_MS);
+    return node;
+  }
+
+  // The real request goes first, so the page is refused wherever a browser would refuse it.
+  const reallyGet = MediaDevices.prototype.getUserMedia;
+  MediaDevices.prototype.getUserMedia = async function (constraints) {
+    const stream = await reallyGet.call(this, constraints);
+    for (const real of stream.getAudioTracks()) {
+      const [settings, capabilities, label] = [real.getSettings(), real.getCapabilities(), real.label];
+      real.stop();
+      const node = await (starting ??= start());
+      const [ours] = node.connect(new MediaStreamAudioDestinationNode(node.context, { channelCount: 1 }), 0).stream.getTracks();
+      // SDKs ask a track which device it is, and change its constraints.
+      Object.defineProperty(ours, "label", { value: label });
+      ours.getSettings = () => ({ ...settings, sampleRate: rate, channelCount: 1 });
+      ours.getCapabilities = () => capabilities;
+      ours.applyConstraints = async () => {};
+      tracks.add(ours);
+      stream.removeTrack(real);
+      stream.addTrack(ours);
+    }
+    return stream;
+  };
+  watch(MediaStreamTrack.prototype, "clone", (track, copy) => tracks.has(track) && tracks.add(copy));
+  watch(SpeechSynthesis.prototype, "speak", (_, __, speech) => (usesOwnVoice ||= Boolean(speech.text.trim())));
+  watch(RTCPeerConnection.prototype, "setRemoteDescription", (peer, _, { sdp }) => /^m=audio/m.test(sdp) && peers.add(peer));
+
+  addEventListener("pagehide", () => [...links.keys(), ...peers].forEach((each) => each.close(1000))); // our hang-up
+
+  const sends = new WeakMap();
+  watch(WebSocket.prototype, "send", (socket, _, data) => {
+    if (peers.size || links.has(socket) || !listens()) return; // beside WebRTC, a socket is for signalling
+    const now = performance.now();
+    const recent = (sends.get(socket) ?? []).filter(({ at }) => now - at < STREAM.withinMs);
+    recent.push({ at: now, bytes: data?.byteLength ?? data?.size ?? data?.length ?? 0 });
+    sends.set(socket, recent);
+    if (recent.length >= STREAM.messages && recent.reduce((sum, { bytes }) => sum + bytes, 0) >= STREAM.bytes) {
+      const link = { kind: "a WebSocket", since: recent[0].at };
+      links.set(socket, link);
+      const isOrderly = ({ code }) => [1000, 1001, 1005].includes(code);
+      socket.addEventListener("close", (event) => (link.end = isOrderly(event) ? "closed" : "broken"));
+    }
+  });
+
+  async function heardOn(peer) {
+    const link = links.get(peer);
+    // The far end's goodbye shows on the transport alone.
+    const isClosed = peer.connectionState === "closed" || peer.getReceivers().some((each) => each.transport?.state === "closed");
+    if (link && link.end !== "closed") {
+      link.end = isClosed ? (link.end ?? "closed") : { failed: "broken", disconnected: "broken" }[peer.connectionState];
+    }
+    if (isClosed) return [];
+    const isHeard = (stats) => stats.type === "inbound-rtp" && stats.kind === "audio" && stats.packetsReceived;
+    const heard = [...(await peer.getStats().catch(() => [])).values()].filter(isHeard);
+    if (heard.length && !link) {
+      links.set(peer, { kind: "WebRTC", since: performance.now() - PACKET_MS * (heard[0].packetsReceived - 0.5) });
+    }
+    return heard;
+  }
+
+  async function state() {
+    const heard = (await Promise.all([...peers].map(heardOn))).flat();
+    const [voice] = heard.sort((a, b) => (b.totalAudioEnergy ?? 0) - (a.totalAudioEnergy ?? 0));
+    const all = [...links.values()];
+    const link = all.find(({ end }) => !end) ?? all.at(-1);
+    return {
+      listens: listens(),
+      link: link ? (link.end ?? "up") : peers.size ? "connecting" : "none",
+      link_kind: link?.kind,
+      link_age_ms: link && performance.now() - link.since,
+      uses_own_voice: usesOwnVoice,
+      buffer: voice && {
+        track: voice.id,
+        delay_s: voice.jitterBufferDelay ?? 0,
+        emitted: voice.jitterBufferEmittedCount ?? 0,
+        made_up: (voice.concealedSamples ?? 0) - (voice.silentConcealedSamples ?? 0),
+        lost: voice.packetsLost ?? 0,
+        jitter_s: voice.jitter ?? 0,
+      },
+    };
+  }
+}

@@ -1,0 +1,13 @@
+// A widget of the other common kind: PCM on a WebSocket, played through Web Audio. It has no buffer to speak of.
+const RATE = 16000;
+document.querySelector("button").onclick = async () => {
+  const microphone = await navigator.mediaDevices.getUserMedia({ audio: { echoCancellation: true } });
+  const context = new AudioContext({ sampleRate: RATE });
+  await context.audioWorklet.addModule("frames.js");
+  const frames = new AudioWorkletNode(context, "frames");
+  context.createMediaStreamSource(microphone).connect(frames).connect(context.destination);
+  const socket = new WebSocket("page-socket");
+  socket.binaryType = "arraybuffer";
+  frames.port.onmessage = ({ data }) => socket.readyState === WebSocket.OPEN && socket.send(data);
+  socket.onmessage = ({ data }) => frames.port.postMessage(data);
+};
