@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
-NAME = "audiosocket"
+NAME = "example-audiosocket"
 SENDS_KEYS = True
 KNOWN_UUID, UNKNOWN_UUID = SECRETS = ("5ec2e7a1-0000-4000-8000-000000000001", "5ec2e7a1-0000-4000-8000-000000000002")
 # What the transport's message must hold in each case. AudioSocket cannot say that it is busy, so "limited" is left out.
@@ -25,7 +25,7 @@ ERRORS = {
 
 
 def target(port: int, case: str) -> dict[str, str]:
-    return {"url": f"audiosocket://127.0.0.1:{port}", "uuid": UNKNOWN_UUID if case == "refused" else KNOWN_UUID}
+    return {"url": f"{NAME}://127.0.0.1:{port}", "uuid": UNKNOWN_UUID if case == "refused" else KNOWN_UUID}
 
 
 async def serve(port: int, case: str, answer: Callable[[int], Any]) -> object:

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from multiprocessing.connection import Connection
 
+from simulator.agent.audiosocket_server import AudioSocketServer
 from simulator.agent.settings import WIDE_RATE, AgentSettings
 from simulator.agent.sip_server import SipServer
 from simulator.agent.voice import render_clips
@@ -44,6 +45,9 @@ async def reference_agent(
             if http_port is not None:
                 from simulator.agent.web_server import WebServer
 
+                audiosocket = AudioSocketServer(address, settings, clips[g711.RATE])
+                urls["audiosocket"] = await audiosocket.start()
+                stack.callback(audiosocket.close)
                 server = WebServer(address, settings, clips)
                 stack.push_async_callback(server.close)
                 urls |= await server.start(http_port)

@@ -3,7 +3,7 @@
 Reading any target imports this file, so it names the modules that dial, and imports none of them.
 """
 
-from simulator.spec.targets import browser, hosted, nova_sonic, rooms, sip, web
+from simulator.spec.targets import audiosocket, browser, hosted, nova_sonic, rooms, sip, web
 from simulator.spec.targets.transport import MediaNeeds, Transport
 
 _HERE = "simulator.transports"
@@ -23,6 +23,12 @@ _WEBRTC_OR_LIVEKIT = MediaNeeds(
 SIP = Transport("A SIP address", sip.SipTarget, f"{_HERE}.sip.net.dialer:dial", _RTP)
 LISTEN = Transport("An agent that calls us over SIP", sip.ListenTarget, f"{_HERE}.sip.net.listener:dial", _RTP)
 TEL = Transport("A phone number, through Twilio", hosted.PhoneTarget, f"{_HERE}.phone.dialer:dial", _WEBSOCKET)
+AUDIOSOCKET = Transport(
+    "Asterisk's AudioSocket",
+    audiosocket.AudioSocketTarget,
+    f"{_HERE}.audiosocket.dialer:dial",
+    MediaNeeds((f"{_HERE}.audiosocket.wire",), usual_calls=32),
+)
 
 # Agents that the user hosts
 PCM = Transport("Plain PCM on a WebSocket", web.PcmTarget, f"{_HERE}.websocket.pcm:dial", _WEBSOCKET)

@@ -12,6 +12,7 @@ from simulator.logs import configure_logging
 from simulator.processes import ask_for_real_time_priority
 from simulator.transports.sip.protocol.events import Ended
 from tests.far_ends import (
+    audiosocket,
     livekit_server,
     pages,
     pipecat_runner,
@@ -78,6 +79,7 @@ async def serve(port, with_plugin):
     await web.TCPSite(runner, "127.0.0.1", port).start()
     sip_servers = [SipServer(port + index, case) for index, case in enumerate(SIP_CASES)]
     await speech_models.serve(port)
+    await audiosocket.serve(port)
     plugin_servers = await plugin.serve(port) if with_plugin else []
     gc.freeze()
     ask_for_real_time_priority()

@@ -5,7 +5,7 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.far_ends import plugin
+from tests.far_ends import audiosocket, plugin
 from tests.far_ends.line import KEY, SIP_CASES, TOKEN
 from tests.far_ends.livekit_server import API_SECRET, token_to
 from tests.far_ends.speech_models import AWS_KEYS, BEDROCK_PORT, NOVA_SONIC
@@ -36,7 +36,7 @@ ON_A_SOCKET = (
     "grok",
     "nova-sonic",
 )
-ROWS = ("sip", *ON_A_SOCKET, *ON_WEBRTC, *ON_LIVEKIT, *ON_DAILY, "browser")
+ROWS = ("sip", "audiosocket", *ON_A_SOCKET, *ON_WEBRTC, *ON_LIVEKIT, *ON_DAILY, "browser")
 
 
 @contextmanager
@@ -57,6 +57,8 @@ def target(row, case, port):
             return plugin.target(case, port)
         case "sip":
             return {"url": f"sip:agent@127.0.0.1:{port + SIP_CASES.index(case)}"}
+        case "audiosocket":
+            return audiosocket.target(case, port)
         case "ws":
             return {"url": f"ws://{at}/pcm", **headers}
         case "pipecat" | "telnyx":

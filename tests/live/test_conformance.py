@@ -22,6 +22,7 @@ ROWS = ROWS_BY_CASE["healthy"]
 PLUGIN = plugin.FAR_END
 KEYS_AS_EVENTS = (
     "sip",
+    "audiosocket",
     "twilio",
     "twilio-twiml",
     "telnyx",
@@ -131,7 +132,7 @@ def test_the_calls_of_a_killed_run_are_hung_up(calls, row, case):
 
 @pytest.mark.parametrize("row", KILLED["media-killed"])
 def test_the_calls_of_a_killed_media_process_are_hung_up(calls, row):
-    sign = {"ws": "closed", "vapi": "stopped", "retell-livekit": "stopped"}.get(row, "hung_up")
+    sign = {"ws": "closed", "audiosocket": "closed", "vapi": "stopped", "retell-livekit": "stopped"}.get(row, "hung_up")
     assert calls[f"{row}/media-killed"]["seen"][sign]
 
 
@@ -150,11 +151,12 @@ def test_a_refusal_gives_its_status(calls, row, case):
     over_http = {"refused": "401. Check the target's credentials", "limited": "429. It limits calls"}
     over_http |= {"refused": "403. Check the target's credentials"} if row == "nova-sonic" else {}
     over_http |= {"refused": "401", "limited": "429"} if row == "daily" else {}  # in the words of its SDK
+    over_http |= {"refused": "may not know the UUID"} if row == "audiosocket" else {}
     words = words_for(row, case, (over_sip if row == "sip" else over_http)[case])
     assert_error(calls[f"{row}/{case}"], "rejected", words)
 
 
-@pytest.mark.parametrize("row", ROWS)
+@pytest.mark.parametrize("row", ROWS_BY_CASE["absent"])
 def test_an_agent_that_never_comes_is_no_answer(calls, row):
     assert_error(calls[f"{row}/absent"], "no_answer", words_for(row, "absent", "4 s"))
 
@@ -203,6 +205,12 @@ def test_no_secret_reaches_a_result_a_tape_or_the_log(folder, calls):
     secrets = ("hush-", "eyJ", *PLUGIN.SECRETS)
     written = [folder / "found.json", folder / "ringtest.log", *folder.glob("**/tape.json")]
     assert [file for file in written if any(secret in file.read_text() for secret in secrets)] == []
+
+
+@built_in_only
+def test_an_audiosocket_server_gets_the_calls_trace_id_as_its_uuid(calls):
+    call = calls["audiosocket/healthy"]
+    assert call["seen"]["uuid"].replace("-", "") == ids_of(call)["traceparent"].split("-")[1]
 
 
 @built_in_only

@@ -32,12 +32,12 @@ STEPS = [SAY, INTERRUPT | {"after": "709ms"}, {"dtmf": KEYS, "after": "709ms"}, 
 ROWS_BY_CASE = {
     "healthy": ROWS,
     "in-a-frame": ("browser-socket",),
-    "tones": ("sip", "twilio", "webrtc"),
+    "tones": ("sip", "audiosocket", "twilio", "webrtc"),
     "hangs-up": ROWS,
     "cancelled": ROWS,
     "refused": ROWS,
-    "limited": ROWS,
-    "absent": ROWS,
+    "limited": [row for row in ROWS if row != "audiosocket"],  # it has no status to give
+    "absent": [row for row in ROWS if row != "audiosocket"],  # to take its connection is to answer
     "dropped": [row for row in ROWS if row != "sip"],  # test_run.py kills a SIP agent
     # SIP's stray packets are dropped, as any phone drops them, and a browser does the same.
     "garbled": [row for row in ROWS if row not in ("sip", "browser")],
@@ -53,10 +53,21 @@ ROWS_BY_CASE = {
 }
 # One of each way to hang up. A process of their own calls them. Then it is killed, or its media processes are.
 KILLED = {
-    "killed": ("sip", "ws", "twilio", "tel", "vapi", "whip", "livekit", "retell-livekit", "pipecat-cloud-daily"),
+    "killed": (
+        "sip",
+        "audiosocket",
+        "ws",
+        "twilio",
+        "tel",
+        "vapi",
+        "whip",
+        "livekit",
+        "retell-livekit",
+        "pipecat-cloud-daily",
+    ),
     "killed-ringing": ("tel",),
     "killed-page": ("browser-socket",),
-    "media-killed": ("sip", "ws", "tel", "vapi", "whip", "retell-livekit"),
+    "media-killed": ("sip", "audiosocket", "ws", "tel", "vapi", "whip", "retell-livekit"),
     "media-killed-ringing": ("tel",),
 }
 assert set(SIP_CASES) == {case for case, rows in (ROWS_BY_CASE | KILLED).items() if "sip" in rows}

@@ -9,7 +9,7 @@ import jwt
 import pytest
 from aiohttp import web
 
-from simulator.runs.execute.hooks import verify
+from simulator.runs.execute.hooks import set_up, verify
 from simulator.runs.plan.plan import plan_run
 from simulator.spec.config.hooks import Hook
 from simulator.spec.config.run_request import RunOptions
@@ -146,6 +146,7 @@ def test_no_transport_is_left_out():
     tested = {transports[kind_of(url)].dial for url, _ in PLACES}
     rest = {each.dial for each in transports.values() if ".hosted." not in each.dial} - tested
     rest -= {transports["daily"].dial, transports["browser"].dial}  # in test_rooms.py, and the conformance suite
+    rest -= {transports["audiosocket"].dial}  # test_audiosocket.py has it
     assert rest == {transports["tel"].dial, transports["listen"].dial}  # tests/sip_peers/listening.py has the latter
 
 
@@ -191,6 +192,19 @@ def test_our_traceparent_never_makes_an_invite_too_large_for_a_server_with_no_tc
 def test_the_users_own_traceparent_stays_in_a_large_invite():
     (invite,) = asyncio.run(invites_to("sip:agent@{}", headers={"Traceparent": "mine", "X-Long": "a" * 500}))
     assert "Traceparent: mine" in invite
+
+
+def test_a_setup_hook_gets_the_calls_traceparent():
+    call = plan_run("t", [Loaded(scenario_of([SAY]), Document({}))], RunOptions(), Document({})).call(0, 1)
+
+    async def echo(request):
+        return web.json_response({"vars": {"got": (await request.json())["data"]["traceparent"]}})
+
+    async def run():
+        async with serving(echo) as address:
+            return await set_up(Hook(url=f"http://{address}/"), call)
+
+    assert asyncio.run(run()) == {"got": replace(CALL, call_id=call.id).traceparent}
 
 
 @pytest.mark.parametrize("far_ends_id", ["CA1", None])

@@ -114,9 +114,9 @@ def test_credentials_are_found_wherever_its_options_hold_them():
 
 def test_the_example_is_found_by_its_own_metadata(tmp_path):
     options = {"cwd": tmp_path, "env": {"PYTHONPATH": f"{ROOT}:{unpack_wheel(EXAMPLE_PLUGIN, tmp_path / 'site')}"}}
-    first, *_ = json.loads(ringtest("list", "transports", "--json", **options).stdout)["transports"]
-    assert (first["name"], first["package"]) == ("audiosocket", "ringtest-example")
-    write_config(tmp_path, {"t": "audiosocket://127.0.0.1"})
+    listed = json.loads(ringtest("list", "transports", "--json", **options).stdout)["transports"]
+    assert [each["name"] for each in listed if each["package"] == "ringtest-example"] == ["example-audiosocket"]
+    write_config(tmp_path, {"t": "example-audiosocket://127.0.0.1"})
     assert "needs a host and a port" in ringtest("check", **options).stderr
 
 

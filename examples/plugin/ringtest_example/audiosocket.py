@@ -43,7 +43,7 @@ _REFUSED_WITHIN_S = 1
 
 
 class AudioSocketTarget(Target):
-    """What a user writes: `audiosocket://host:port`, and the options below beside those of every target."""
+    """What a user writes: `example-audiosocket://host:port`, and these options beside those of every target."""
 
     environment: ClassVar = {"uuid": ("AUDIOSOCKET_UUID",)}
 
@@ -55,7 +55,7 @@ class AudioSocketTarget(Target):
     def _has_a_host_and_a_port(cls, url: str) -> str:
         parts = urlsplit(url)
         if not parts.hostname or not parts.port:
-            raise ValueError("needs a host and a port. Write it like audiosocket://127.0.0.1:9092.")
+            raise ValueError("needs a host and a port. Write it like example-audiosocket://127.0.0.1:9092.")
         return url
 
     @field_validator("uuid")

@@ -22,7 +22,7 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")  # pytest's, in the message of an assert
 
 @dataclass(frozen=True)
 class HookCall:
-    """The call that a `setup` or `verify` function is about. The last three fields are None for `setup`."""
+    """The call that a `setup` or `verify` function is about. How it ended is None for `setup`."""
 
     run_id: str
     call_id: str
@@ -33,6 +33,7 @@ class HookCall:
     end_reason: str | None = None
     duration_ms: int | None = None
     line_call_id: str | None = None
+    traceparent: str = ""
 
 
 class HookBroke(Exception):

@@ -9,7 +9,7 @@ from simulator.scoring.checks.check import shortened
 from simulator.spec.config.hooks import Hook
 from simulator.spec.loading.templates import NAME
 from simulator.tape.tape import Ending, Tape, Verification
-from simulator.transports.base import CallFailed
+from simulator.transports.base import CallFailed, Dialling
 from simulator.transports.hooks import post_hook
 
 _MAX_VALUE_CHARACTERS = 5_000
@@ -61,6 +61,7 @@ def _about(call: PlannedCall, from_setup: Mapping[str, str]) -> dict[str, object
     return {
         "run_id": call.run_id,
         "call_id": call.id,
+        "traceparent": Dialling(call.run_id, call.id, call.scenario.name).traceparent,
         "scenario": call.scenario.name,
         "seed": call.seed,
         "params": call.params,
