@@ -10,7 +10,7 @@ from aiohttp import web
 from simulator.tape.tape import Ending, Note
 from simulator.transports.base import Dialling
 from simulator.transports.dialect import events_in
-from simulator.transports.hosted import retell, vapi
+from simulator.transports.hosted import pipecat_cloud, retell, vapi
 from tests.far_ends.line import KEY
 from tests.unit.test_call_setup import DIALLING, failure_of, replying, serving, target_of
 
@@ -47,7 +47,7 @@ NORMAL = {
         "transferred": {"call_transfer", "transfer_bridged"},
     },
 }
-RECIPES = {"vapi": vapi, "retell": retell}
+RECIPES = {"vapi": vapi, "retell": retell, "pipecat": pipecat_cloud}
 STARTED = {"id": "c1", "call_id": "c1", "access_token": "t", "transport": {"websocketCallUrl": "ws://127.0.0.1:9/"}}
 
 
@@ -199,9 +199,11 @@ def test_a_handoff_and_a_workflows_node_are_noted():
     assert (handoff.text, node.text) == ('The assistant "Pharmacy" has the call.', 'The workflow is at "refill".')
 
 
-def test_retells_gateway_takes_the_users_ice_servers_before_its_own():
-    started = STARTED | {"transport": "gateway", "ice_servers": [{"urls": "stun:127.0.0.1:2"}]}
-    _, leg, _ = dialled("retell:a", started=started, ice_servers=["stun:127.0.0.1:1"])
+@pytest.mark.parametrize("url", ["retell:a", "pipecat-cloud:a"])
+def test_the_users_ice_servers_come_before_the_platforms(url):
+    theirs = [{"urls": "stun:127.0.0.1:2"}]
+    started = {"transport": "gateway", "ice_servers": theirs, "sessionId": "s1", "iceConfig": {"iceServers": theirs}}
+    _, leg, _ = dialled(url, started=STARTED | started, ice_servers=["stun:127.0.0.1:1"])
     assert [each.urls for each in leg.settings.ice_servers] == [["stun:127.0.0.1:1"], ["stun:127.0.0.1:2"]]
 
 

@@ -98,6 +98,7 @@ class PipecatCloudTarget(HostedAgent):
 
     base_url: BaseUrl = "https://api.pipecat.daily.co"
     transport: Literal["webrtc", "daily"] = "webrtc"
+    ice_servers: OneOrMore[IceServer] = Field(default_factory=list)  # on WebRTC, before those that it names
 
     @model_validator(mode="after")
     def _has_its_library(self) -> Self:

@@ -13,6 +13,7 @@ async def dial(target: PipecatCloudTarget, dialling: Dialling) -> Leg:
     agent = api.at("v1", "public", target.address)
     request = {"createDailyRoom": target.transport == "daily", "body": dialling.added_to(target.variables)}
     if target.transport == "webrtc":
-        return await start_session(agent, deep_merged(request | {"enableDefaultIceServers": True}, target.body))
+        request = deep_merged(request | {"enableDefaultIceServers": True}, target.body)
+        return await start_session(agent, request, target.ice_servers)
     reply = await agent.at("start").request("The start request", json=deep_merged(request, target.body))
     return leg_to_daily(reply, target.ring_timeout_s)

@@ -64,9 +64,9 @@ async def dial(target: WebRtcTarget, dialling: Dialling) -> Leg:
         raise _with_advice(unusable.ending, _NAME_THE_TRANSPORT) from None
 
 
-async def start_session(root: Endpoint, request: dict[str, Any]) -> Leg:
+async def start_session(root: Endpoint, request: dict[str, Any], ice_servers: Sequence[IceServer]) -> Leg:
     reply = await root.at("start").request("The start request", json={"transport": "webrtc", **request})
-    return _leg_to_session(root, reply, ())
+    return _leg_to_session(root, reply, ice_servers)
 
 
 def leg_to_daily(reply: Reply, timeout_s: float) -> Leg:
