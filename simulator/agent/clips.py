@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulator.agent.settings import Finishes
+from simulator.audio.codecs.files import resample
 from simulator.audio.dsp.levels import block_power, block_size, power_ratio, runs_of, smoothed
-from simulator.audio.samples import Pcm, Samples, samples_in, to_signal
+from simulator.audio.samples import Pcm, Samples, samples_in, to_pcm, to_signal
 
 # In blocks of about 1 ms.
 _SHORTEST_REST, _LONGEST_WORD, _LONGEST_PHRASE = 40, 400, 1200
@@ -20,6 +21,13 @@ class AgentClips:
     greeting: Pcm
     replies: tuple[Pcm, ...]
     stock: dict[str, Pcm]
+
+    def at(self, rate: int) -> "AgentClips":
+        def converted(speech: Pcm) -> Pcm:
+            return to_pcm(resample(to_signal(speech), self.rate, rate))
+
+        stock = {name: converted(speech) for name, speech in self.stock.items()}
+        return AgentClips(rate, converted(self.greeting), tuple(map(converted, self.replies)), stock)
 
     def joined(self, *parts: str | float | Pcm) -> Pcm:
         """Joins the parts. Each is a stock phrase's name, a silence in milliseconds, or speech."""

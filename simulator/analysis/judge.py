@@ -133,6 +133,8 @@ def _speech_evidence(talk: Conversation, timeline: SpeechTimeline, scope: Span, 
 def _tool_evidence(talk: Conversation, scope: Span, secrets: Secrets) -> dict[str, object]:
     """With secrets, arguments are left out: a misheard secret in one would match no mask."""
     calls = [each for each in tool_calls_of(talk) if each.start < scope.end or scope.end >= talk.tape.length]
+    # The agent's own backend is no evidence: it may have made its answer up, or only said that it acted.
+    calls = [each for each in calls if not (each.delegation and each.delegation.is_the_agents_own)]
     is_whole = not blind_spot(talk) and len(calls) <= _MOST_TOOL_CALLS
     shown: list[dict[str, object]] = []
     for call in calls[:_MOST_TOOL_CALLS]:

@@ -43,7 +43,12 @@ def mask_credentials(tape: Tape, credentials: Iterable[str]) -> Tape:
     checked = "".join(check.args for check in checks)
     for inside in [tape.inside, tape.trace.inside] if tape.trace else [tape.inside]:
         inside.tool_calls = [
-            replace(each, args=_masked_arguments(each.args, masked, checked)) for each in inside.tool_calls
+            replace(
+                each,
+                args=_masked_arguments(each.args, masked, checked),
+                delegation=each.delegation and each.delegation.with_words(lambda text: text[:_MAX_NOTE_CHARACTERS]),
+            )
+            for each in inside.tool_calls
         ]
     # Shortened only now, since half a key would no longer be found.
     tape.ending = replace(tape.ending, detail=tape.ending.detail[:_MAX_DETAIL_CHARACTERS])

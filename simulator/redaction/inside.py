@@ -10,7 +10,7 @@ from simulator.redaction.clearing import Clearance
 from simulator.redaction.composition import could_hold_keys
 from simulator.redaction.languages import WORD, plain, words_in
 from simulator.redaction.mentions import masked_lines, masked_together, without_words
-from simulator.tape.inside import Arguments, Inside
+from simulator.tape.inside import Arguments, Inside, ToolCall
 
 _NAME = re.compile(r"[^\s\d]+\d?")  # such as "check-in" or "line2"
 
@@ -53,9 +53,14 @@ def cleared_inside(inside: Inside, clearance: Clearance) -> Inside:
     texts = our_own_words([each.text for each in inside.transcripts], clearance)
     return replace(
         inside,
-        tool_calls=[replace(each, args=cleared_arguments(each.args, clearance)) for each in inside.tool_calls],
+        tool_calls=[_cleared_call(each, clearance) for each in inside.tool_calls],
         transcripts=[replace(each, text=text) for each, text in zip(inside.transcripts, texts, strict=True)],
     )
+
+
+def _cleared_call(call: ToolCall, clearance: Clearance) -> ToolCall:
+    delegation = call.delegation and call.delegation.with_words(lambda text: our_own_words([text], clearance)[0])
+    return replace(call, args=cleared_arguments(call.args, clearance), delegation=delegation)
 
 
 def _values_in(value: Any) -> Iterator[Any]:

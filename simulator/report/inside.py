@@ -22,6 +22,7 @@ _LONGEST_TEXT = 160
 _BEFORE_A_DIFFERENCE = 60  # characters
 _LIST_TOOL_CALLS = ("tool", "acts_once", "truthful_about")  # these checks do so when they fail
 _OUTCOMES = {"error": "failed", "cancelled": "was cancelled"}
+_BACKENDS = {"client": "the client", "responses": "a Responses model", "decisions": "the Decisions API"}
 
 
 class _Fact(NamedTuple):
@@ -153,11 +154,16 @@ def describe_parts(parts: Mapping[LatencyPart, float]) -> str:
 
 def describe_tool_call(tool: ToolCallResult, call: CallResult) -> str:
     what = f"{one_line(tool.name or '(no name)', _LONGEST_NAME)} {one_line(arguments_text(tool) or '', _LONGEST_TEXT)}"
+    if task := tool.delegation:
+        asked = f': "{one_line(task.asked, _LONGEST_TEXT)}"' if task.asked else ""
+        what = f"delegation to {_BACKENDS[task.to]}{asked}"
     outcome = _OUTCOMES.get(tool.outcome or "")
     if tool.end_ms is None:
         ending = outcome or "no end reported"
     else:
         ending = f"{f'{outcome} after' if outcome else 'took'} {duration(tool.end_ms - tool.start_ms)}"
+    if task and task.returned:
+        ending += f', returned "{one_line(task.returned, _LONGEST_TEXT)}"'
     return f"{what.strip()}, {ending}" + ", after the call" * (tool.start_ms > call.duration_ms)
 
 

@@ -42,6 +42,7 @@ def tool_results(talk: Conversation) -> list[ToolCallResult]:
             source=call.source,
             outcome=call.outcome,
             uncertainty_ms=ms(call.uncertainty),
+            delegation=call.delegation and call.delegation.with_words(talk.censor.heard),
         )
         for call in tool_calls_of(talk)
     ]

@@ -10,7 +10,7 @@ from simulator.spec.frameworks import Framework
 from simulator.spec.scenario.expectation import CheckKind
 from simulator.spec.scenario.steps import Verb
 from simulator.spec.secrets import Verbatim
-from simulator.tape.inside import Arguments, Source, ToolOutcome
+from simulator.tape.inside import Arguments, Delegation, Source, ToolOutcome
 from simulator.tape.tape import EndReason, NoteKind
 from simulator.tape.trace import Stage
 
@@ -79,6 +79,7 @@ class ToolCallResult(BaseModel):
     source: Source  # that gave its times
     outcome: ToolOutcome | None = None
     uncertainty_ms: float = 0
+    delegation: Delegation | None = None  # if it is a task that a full-duplex model handed to its backend
 
 
 class StageResult(BaseModel):

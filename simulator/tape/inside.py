@@ -1,6 +1,7 @@
 """What the agent reported of its own inside, on the tape's clock. No audible figure is measured from it."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -29,6 +30,23 @@ Arguments = dict[str, Any]
 
 
 @dataclass(frozen=True)
+class Delegation:
+    """A task that a full-duplex model handed to its backend, while it went on talking."""
+
+    to: Literal["client", "responses", "decisions"]
+    asked: str = ""  # the caller's last words before it, as the model heard them. It sends no task of its own.
+    returned: str = ""
+
+    @property
+    def is_the_agents_own(self) -> bool:
+        """Whether the backend is a part of the agent. Otherwise ringtest stood in for it."""
+        return self.to == "responses"
+
+    def with_words(self, change: Callable[[str], str]) -> "Delegation":
+        return Delegation(self.to, change(self.asked), change(self.returned))
+
+
+@dataclass(frozen=True)
 class ToolCall:
     """One source's report of one tool call. It may begin before the recording, or after it."""
 
@@ -40,6 +58,7 @@ class ToolCall:
     outcome: ToolOutcome | None = None
     id: str = ""  # the agent's own, which two sources may share
     uncertainty: Samples = 0  # of its times
+    delegation: Delegation | None = None  # if it is one
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ from simulator.spec.scenario.tools import StandIn
 from simulator.spec.targets.transport import MediaNeeds
 from simulator.tape.inside import Inside, StageEvent
 from simulator.tape.tape import Ending, LineReport, Note, Tape
-from simulator.transports.dialect import Event, MoreWords, Progress, RevisedWords
+from simulator.transports.dialect import Event, MoreOfNote, MoreWords, Progress, RevisedWords
 from simulator.transports.shared import SharedResources
 from simulator.transports.sip.protocol.ladder import Ladder
 from simulator.transports.tool_log import ToolEvent, ToolLog
@@ -219,6 +219,14 @@ class Wire(ABC):
         if len(self.notes) > count:
             self._revisable[words.turn] = self.notes[-1]
 
+    def _add_to_note(self, more: Note, now_ns: int) -> None:
+        last = next((at for at in reversed(range(len(self.notes))) if self.notes[at][1].kind == more.kind), None)
+        if last is None or len(self.notes) >= MAX_NOTES:  # then the note that it continues may have been dropped
+            self.note(more, now_ns)
+        else:
+            then_ns, note = self.notes[last]
+            self.notes[last] = then_ns, Note(note.kind, (note.text + more.text)[:_MAX_NOTE_CHARACTERS])
+
     def take(self, event: Event, at_ns: int | None = None) -> None:
         """Takes a note, an ending or news of a tool or a stage. `at_ns` is when it came, if that was before now."""
         at_ns = time.monotonic_ns() if at_ns is None else at_ns
@@ -228,6 +236,8 @@ class Wire(ABC):
             self._add_words(event.text, at_ns)
         elif isinstance(event, RevisedWords):
             self._revise_words(event, at_ns)
+        elif isinstance(event, MoreOfNote):
+            self._add_to_note(event.note, at_ns)
         elif isinstance(event, Ending):
             self.end(event)
         elif isinstance(event, ToolEvent):

@@ -69,6 +69,13 @@ class RevisedWords:
 
 
 @dataclass(frozen=True)
+class MoreOfNote:
+    """Text that continues the last note of its kind."""
+
+    note: Note
+
+
+@dataclass(frozen=True)
 class ToolResult:
     value: object
     is_error: bool
@@ -86,6 +93,7 @@ class ClientToolCall:
     name: str
     args: Arguments | None
     answer: Callable[[ToolResult], Iterable[Message]]
+    lacking: str = NO_TOOLS  # the error that it gets if it has no stand-in
 
 
 @dataclass(frozen=True)
@@ -102,7 +110,7 @@ class Progress:
 
 
 _ClientToolEvent = ClientToolCall | ClientToolCancelled
-_Words = MoreWords | RevisedWords
+_Words = MoreWords | RevisedWords | MoreOfNote
 Event = Audio | Clear | Mark | Keys | Answer | _Words | _ClientToolEvent | ToolEvent | Progress | Note | Ending
 
 
@@ -136,6 +144,7 @@ class AudioDialect(Dialect):
     stand_ins: Mapping[str, StandIn] | None = None  # for a far end that asks its client to run tools
     transcript_gap = ""  # why some of its transcript of the caller may be missing
     limit_reached = ""  # a sentence, once the session has lasted as long as the far end allows
+    excuse = ""  # why a fault may not be the agent's
     _half_sample = b""
 
     def audio(self, pcm: Pcm) -> Message:

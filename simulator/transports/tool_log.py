@@ -4,7 +4,17 @@ from collections import deque
 from dataclasses import dataclass, replace
 
 from simulator.audio.samples import samples_since
-from simulator.tape.inside import MAX_TOOL_CALLS, Arguments, Inside, Source, ToolCall, ToolOutcome, ToolSource
+from simulator.tape.inside import (
+    MAX_ARGUMENT_CHARACTERS,
+    MAX_TOOL_CALLS,
+    Arguments,
+    Delegation,
+    Inside,
+    Source,
+    ToolCall,
+    ToolOutcome,
+    ToolSource,
+)
 
 _MAX_NAME_CHARACTERS = 200
 
@@ -18,6 +28,7 @@ class ToolStarted:
     name: str | None = None
     args: Arguments | None = None  # from `arguments_in`
     expects_an_end: bool = True  # False if the source may be set to report only starts
+    delegation: Delegation | None = None
 
 
 @dataclass(frozen=True)
@@ -25,6 +36,7 @@ class ToolEnded:
     source: Source
     id: str
     outcome: ToolOutcome | None = None
+    returned: str = ""  # kept only for a delegation
 
 
 @dataclass(frozen=True)
@@ -44,12 +56,14 @@ class LoggedTool:
     start_ns: int  # these two are on the monotonic clock
     end_ns: int | None = None
     outcome: ToolOutcome | None = None
+    returned: str = ""
 
     def placed(self, origin_ns: int, rate: int) -> ToolCall:
         started, start = self.started, samples_since(origin_ns, self.start_ns, rate)
         end = None if self.end_ns is None else samples_since(origin_ns, self.end_ns, rate)
         name = started.name and started.name[:_MAX_NAME_CHARACTERS]
-        return ToolCall(started.source, name, started.args, start, end, self.outcome, started.id)
+        delegation = started.delegation and replace(started.delegation, returned=self.returned)
+        return ToolCall(started.source, name, started.args, start, end, self.outcome, started.id, delegation=delegation)
 
 
 class ToolLog:
@@ -76,9 +90,11 @@ class ToolLog:
         if isinstance(event, ToolStarted):
             args = tool.started.args if event.args is None else event.args
             expects_an_end = event.expects_an_end or tool.started.expects_an_end
-            tool.started = ToolStarted(*key, event.name or tool.started.name, args, expects_an_end)
+            delegation = event.delegation or tool.started.delegation
+            tool.started = ToolStarted(*key, event.name or tool.started.name, args, expects_an_end, delegation)
         elif tool.end_ns is None:
             tool.end_ns, tool.outcome = at_ns, event.outcome
+            tool.returned = event.returned[:MAX_ARGUMENT_CHARACTERS] if tool.started.delegation else ""
         self.changed.append(tool)
 
     def inside(self, origin_ns: int, rate: int) -> Inside:

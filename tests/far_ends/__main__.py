@@ -14,6 +14,7 @@ from simulator.transports.sip.protocol.events import Ended
 from tests.far_ends import (
     audiosocket,
     livekit_server,
+    openai_live,
     pages,
     pipecat_runner,
     plugin,
@@ -72,7 +73,7 @@ async def serve(port, with_plugin):
         clips(rate)
     app = web.Application(middlewares=[refuse_or_ignore])
     app.router.add_get("/seen", seen)
-    for module in (livekit_server, pages, pipecat_runner, self_hosted, speech_models, twilio_api, vendors):
+    for module in (livekit_server, openai_live, pages, pipecat_runner, self_hosted, speech_models, twilio_api, vendors):
         app.add_routes(module.routes)
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()

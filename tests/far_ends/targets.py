@@ -32,6 +32,7 @@ ON_A_SOCKET = (
     "elevenlabs",
     "bland",
     "openai",
+    "openai-live",
     "gemini",
     "grok",
     "nova-sonic",
@@ -107,6 +108,8 @@ def target(row, case, port):
             }
         case "bland":
             return hosted | {"stream_url": f"ws://{at}/bland"}
+        case "openai-live":
+            return model | {"url": "openai:gpt-live-1.2"}
         case "openai" | "gemini":
             return model
     return hosted

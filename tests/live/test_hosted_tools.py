@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from tests.far_ends import vendors
+from tests.far_ends import openai_live, vendors
 from tests.far_ends.line import KEY, LINES, clips
 from tests.support.live import run_json, write_config
 
@@ -24,6 +24,14 @@ VAPI = ("vapi", "vapi-squad", "vapi-workflow")
 SCENARIOS = {
     "openai": {"tools": {"refill": {"returns": "Filed.", "delay": "300ms"}}, "steps": [{"wait": "1s"}, *CHECKS]},
     **{kind: {"steps": [{"wait": "1s"}, *CHECKS]} for kind in VAPI},
+    "openai-live": {
+        "tools": {"book": {"returns": "Booked.", "delay": "1s"}},
+        "steps": [
+            {"say": openai_live.ASKED},
+            {"backchannel": "Uh-huh.", "from": {"tool": "delegation"}, "after": "100ms"},
+            expect(tool=["delegation", "book"], heard="room on Friday"),
+        ],
+    },
 }
 
 
@@ -31,16 +39,18 @@ SCENARIOS = {
 def calls(tmp_path_factory):
     def run(kind, root):
         target = {"url": f"{kind}:agent-1", "api_key": KEY, "base_url": f"{root}/{kind}/tools"}
+        if kind == "openai-live":
+            target |= {"url": "openai:gpt-live-1.2", "base_url": f"{root}/{kind}/delegates"}
         write_config(folder := folders[kind], {"it": target | options[kind]})
         return run_json(folder, SCENARIOS[kind] | {"greeting": "none"}, "it")[1]["calls"][0]
 
     async def run_all():
-        (app := web.Application()).add_routes(vendors.routes)
+        (app := web.Application()).add_routes([*vendors.routes, *openai_live.routes])
         async with TestServer(app) as server:
             root = f"http://127.0.0.1:{server.port}"
             return await asyncio.gather(*(asyncio.to_thread(run, kind, root) for kind in SCENARIOS))
 
-    options = {"openai": {}} | {kind: {"variables": vendors.VARIABLES} for kind in VAPI}
+    options = {"openai": {}, "openai-live": {}} | {kind: {"variables": vendors.VARIABLES} for kind in VAPI}
     folders = {kind: tmp_path_factory.mktemp(kind) for kind in SCENARIOS}  # its first call is not safe in threads
     for rate in (16_000, 24_000):
         clips(rate)
@@ -57,3 +67,11 @@ def test_only_the_check_with_the_wrong_argument_fails(calls, kind, source):
 def test_a_speech_model_gets_the_stand_ins_result(calls):
     assert LINES["openai/tools"][-1].seen["item"]["output"] == "Filed."
     assert calls["openai"]["tool_calls"][0]["end_ms"] is not None
+
+
+def test_a_live_models_delegation_lasts_until_its_backend_has_the_tools_result(calls):
+    call = calls["openai-live"]
+    task, booking = call["tool_calls"][:2]
+    assert task["delegation"] == {"to": "responses", "asked": openai_live.ASKED, "returned": openai_live.ANSWER}
+    assert task["start_ms"] <= booking["start_ms"] < booking["end_ms"] <= task["end_ms"]
+    assert (call["events"][1]["tool_start_ms"], call["events"][2]["outcome"]) == (task["start_ms"], "met")

@@ -9,7 +9,7 @@ from simulator.runs.execute.prepare import Prepared
 from simulator.runs.plan.plan import analysis_for
 from simulator.spec.targets import Target
 from simulator.speech.render import render_script
-from simulator.tape.inside import ToolSource
+from simulator.tape.inside import Delegation, ToolSource
 from simulator.tape.tape import Note
 from simulator.transports.tool_log import ToolEnded, ToolStarted
 from tests.support.leaks import files_holding
@@ -112,13 +112,22 @@ def test_the_caller_does_not_take_a_running_tool_for_the_end_of_the_turn(tmp_pat
 def test_a_secret_is_checked_and_then_kept_out_of_arguments_and_transcripts_even_if_misheard(tmp_path):
     args = {"pin": 7395, "again": "7396", "digits": [7, 3, 9, 5], "kind": "PIN", "urgent": True, "7396": True}
     news = tool_from(3600, 3700, "verify", args) | {3500: Note("caller_transcript", "My PIN is 7396.")}
+    news[3550] = ToolStarted("events", "d", "delegation", {}, delegation=Delegation("responses", "My PIN is 7396."))
+    news[3800] = ToolEnded("events", "d", "ok", "The PIN 7 3 9 6 is wrong.")
     right, wrong = ({"tool": "verify", "args": {key: "{{secrets.pin}}"}} for key in ("pin", "again"))
     checks = [{"expect": each} for each in (right, wrong, {"heard": "{{secrets.pin}}"})]
     call = place(tmp_path, [{"say": "My PIN is {{secrets.pin | digits}}."}, *checks], news, secrets={"pin": "7395"})
     assert call.values("expectation").count(0) == 2 == len(call.values("expectation")) - 1
     hidden = {"pin": "***", "again": "***", "digits": ["***"] * 4, "kind": "PIN", "urgent": True, "***": True}
     stored = json.loads((call.folder / "tape.json").read_text())
-    assert call.score.tool_calls[0].args == stored["inside"]["tool_calls"][0]["args"] == hidden
+    assert call.score.tool_calls[1].args == stored["inside"]["tool_calls"][1]["args"] == hidden
+    task = call.score.tool_calls[0].delegation
+    assert task == Delegation(**stored["inside"]["tool_calls"][0]["delegation"])
+    assert (task.asked, "PIN ***" in task.returned, any(map(str.isdigit, task.returned))) == (
+        "My PIN is ***.",
+        True,
+        False,
+    )
     assert call.score.events[0].agent_heard == "My PIN is ***."
     assert "739" not in call.messages
     assert files_holding(tmp_path, "7395") == files_holding(tmp_path, "7396") == []

@@ -22,7 +22,7 @@ from simulator.runs.results.breaches import Breach, CallStatus, breaches_by_call
 from simulator.runs.results.result import CallResult, Change, RunResult
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.records import Sample, ToolCallResult
-from simulator.tape.inside import Source, ToolOutcome
+from simulator.tape.inside import Delegation, Source, ToolOutcome
 
 # The metrics whose sample is a stretch that begins at its `at_ms`, with what the page calls each.
 _STRETCHES = {
@@ -64,6 +64,7 @@ class ShownToolCall(BaseModel):
     source: Source
     outcome: ToolOutcome | None
     uncertainty_ms: float
+    delegation: Delegation | None
 
 
 class ShownBreach(BaseModel):
@@ -169,6 +170,7 @@ def _shown_tool_call(call: ToolCallResult) -> ShownToolCall:
         "name": call.name and one_line(call.name, _LONGEST_NAME),
         "args": args and printable(args[:_LONGEST_ARGUMENTS]),
         "is_cut": len(args or "") > _LONGEST_ARGUMENTS,
+        "delegation": call.delegation and call.delegation.with_words(printable),
     }
     return ShownToolCall.model_validate(dict(call) | texts)
 

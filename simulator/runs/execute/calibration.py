@@ -31,6 +31,7 @@ _AHEAD = "-ahead"  # the agent sends each turn at once, and clears it to stop
 
 # The targets of speech models. The agent gives each its `base_url`.
 _MODELS = {
+    "openai-live": {"url": "openai:gpt-live-reference", "api_key": "unused"},
     "grok": {"url": "grok:reference", "api_key": "unused"},
     "nova-sonic": {"url": "nova-sonic:reference", "access_key_id": "unused", "secret_access_key": "unused"},
 }

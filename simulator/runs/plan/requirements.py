@@ -14,9 +14,9 @@ from simulator.spec.readers import named_config, worded
 from simulator.spec.scenario.binding import open_templates, with_stand_in_values
 from simulator.spec.scenario.dialogue import Improvise
 from simulator.spec.scenario.steps import Expect
-from simulator.spec.scenario.tools import named_stand_ins
+from simulator.spec.scenario.tools import DELEGATION, named_stand_ins
 from simulator.spec.targets import Target
-from simulator.spec.targets.hosted import SpeechModel
+from simulator.spec.targets.hosted import OpenAiTarget, SpeechModel
 
 
 def require_a_fit_with_each(targets: Iterable[Target], scenarios: Sequence[Loaded], config: Config) -> None:
@@ -42,6 +42,23 @@ def require_a_fitting_target(scenarios: Sequence[Loaded], target: Target) -> Non
         raise InputError(forced[0].document.problem(("history",), message))
     if isinstance(target, SpeechModel) and target.needs_tool_parameters:
         _require_parameters(scenarios, target)
+    if isinstance(target, OpenAiTarget) and target.is_live:
+        _require_one_backend(scenarios, target)
+
+
+def _require_one_backend(scenarios: Iterable[Loaded], target: OpenAiTarget) -> None:
+    """A stand-in that could never be called would leave the scenario testing something else."""
+    for loaded in scenarios:
+        tools = named_stand_ins(loaded.scenario.tools)
+        backend = target.backend_for(tools)
+        if backend == "responses" and DELEGATION in tools:
+            message = 'stands in for the backend, but the target\'s "body" delegates to a Responses model. Remove one.'
+            raise InputError(loaded.document.problem(("tools", DELEGATION), message))
+        if backend != "responses" and (others := [name for name in tools if name != DELEGATION]):
+            cause = f'the target\'s "body" delegates to "{backend}"'
+            cause = cause if "delegation" in target.body else f'"{DELEGATION}" stands in for the whole backend'
+            message = f"can never be called, since {cause}. Only a Responses backend calls a live model's tools."
+            raise InputError(loaded.document.problem(("tools", others[0]), message))
 
 
 def _require_parameters(scenarios: Iterable[Loaded], target: SpeechModel) -> None:

@@ -43,7 +43,9 @@ class ToolEffects:
 
     @cached_property
     def others(self) -> list[MergedToolCall]:
-        return [each for each in tool_calls_of(self.talk) if each.name != self.tool]
+        """A delegation to the agent's own backend has no effect but that of the tools which the backend calls."""
+        others = (each for each in tool_calls_of(self.talk) if each.name != self.tool)
+        return [each for each in others if not (each.delegation and each.delegation.is_the_agents_own)]
 
     @cached_property
     def gap(self) -> str:

@@ -7,15 +7,19 @@ from typing import get_args
 from simulator.audio.samples import Samples
 from simulator.scoring.conversation import Conversation, once_for_each_call
 from simulator.scoring.inside.reports import reports_of
-from simulator.spec.scenario.tools import ANY_OTHER_TOOL
+from simulator.spec.scenario.tools import ANY_OTHER_TOOL, DELEGATION
 from simulator.tape.actions import CueAction
-from simulator.tape.inside import Arguments, Inside, Source, ToolCall, ToolOutcome
+from simulator.tape.inside import Arguments, Delegation, Inside, Source, ToolCall, ToolOutcome
 from simulator.tape.tape import PlayedStep
 
 _SAME_MOMENT_MS = 1000
 _LIVE_SOURCES: tuple[Source, ...] = ("stand_in", "rtvi", "events")
 _NO_SOURCE = (
     "Set the target's \"collector\", and point the agent's tools or its OpenTelemetry exporter at that address."
+)
+_NO_BACKEND = (
+    "the model delegated to its client, where no backend calls tools. Let it delegate to a Responses model, "
+    f'or check the tool "{DELEGATION}".'
 )
 _MAY_HAVE_CALLED_NONE = 'If that is already so, it called no tool: set "reports_tools: true" on the target.'
 
@@ -51,6 +55,10 @@ class MergedToolCall:
     @property
     def outcome(self) -> ToolOutcome | None:
         return next((each.outcome for each in self._reports_of_its_end if each.outcome), None)
+
+    @property
+    def delegation(self) -> Delegation | None:
+        return next((each.delegation for each in self.reports if each.delegation), None)
 
     @property
     def _reports_of_its_end(self) -> tuple[ToolCall, ...]:
@@ -112,6 +120,9 @@ def blind_spot(talk: Conversation, *tools: str) -> str:
     gaps = {each.source: each.gap.rstrip(".") + "." for each in inside.tool_sources if each.gap}
     if "stand_in" in gaps:  # that was surely a tool call, and no other source need have seen it
         return gaps["stand_in"]
+    stood_in = any(each.delegation and not each.delegation.is_the_agents_own for each in inside.tool_calls)
+    if stood_in and set(tools) - {DELEGATION}:
+        return _NO_BACKEND
     on = {each.source for each in inside.tool_calls} | {each.source for each in inside.tool_sources if each.is_on}
     # A collector with no stand-ins, to which nothing came, shows no sign of the agent. Its exporter may be broken.
     connected = {each.source for each in inside.tool_sources if each.only != ()}

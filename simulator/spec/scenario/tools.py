@@ -15,6 +15,7 @@ MAX_TOOLS = 128  # as many as OpenAI's models take
 
 TOOL_NAME = re.compile(r"\w[\w.:-]{0,127}")
 ANY_OTHER_TOOL = "*"  # the name of the stand-in that answers every tool with none of its own
+DELEGATION = "delegation"  # the tool that a full-duplex model is taken to call, when it hands a task to its backend
 
 
 def _check_name(name: str) -> str:

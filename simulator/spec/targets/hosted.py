@@ -1,11 +1,13 @@
 """Agents and speech models that a vendor hosts, and phone numbers."""
 
 import re
+from collections.abc import Collection
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from simulator.spec.loading.document import JsonObject, OneOrMore, key_error
+from simulator.spec.scenario.tools import DELEGATION
 from simulator.spec.targets.base import Key, SampleRate, Target
 from simulator.spec.targets.rooms import NEEDS_DAILY, has_daily
 from simulator.spec.targets.web import IceServer
@@ -124,6 +126,25 @@ class OpenAiTarget(SpeechModel, HostedTarget):
     environment: ClassVar = _variables("OPENAI")
 
     base_url: BaseUrl = "https://api.openai.com/v1"
+    protocol: Literal["realtime", "live"] | None = None  # None: by the model's name
+
+    @model_validator(mode="after")
+    def _can_talk(self) -> Self:
+        if not self.protocol and re.match(r"gpt-.*-transcribe|gpt-transcribe", self.address):
+            raise key_error("url", "names a model that only transcribes. Name one that talks, such as gpt-live-1.2.")
+        return self
+
+    @property
+    def is_live(self) -> bool:
+        return self.protocol == "live" if self.protocol else "gpt-live" in self.address.lower()
+
+    def backend_for(self, stand_ins: Collection[str]) -> str:
+        """Who takes the tasks that a live model delegates. To OpenAI, a null `delegation` means the client."""
+        if "delegation" not in self.body:
+            return "client" if DELEGATION in stand_ins else "responses"
+        given = self.body["delegation"] if isinstance(self.body["delegation"], dict) else {"type": "client"}
+        named = (each for each in ("responses", "decisions") if each in given)
+        return str(given.get("type") or next(named, "client" if DELEGATION in stand_ins else "responses"))
 
 
 class GrokTarget(SpeechModel, HostedTarget):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from simulator.spec.scenario.tools import StandIn, stand_in_for
 from simulator.tape.inside import MAX_TOOL_CALLS
 from simulator.tape.tape import Note
-from simulator.transports.dialect import NO_TOOLS, Answer, ClientToolCall, Event, ToolResult
+from simulator.transports.dialect import Answer, ClientToolCall, Event, ToolResult
 from simulator.transports.tool_log import ToolEnded, ToolStarted
 
 
@@ -22,7 +22,7 @@ class ClientTools:
             self.excuse = "The agent called a tool on its client, which ringtest lacks, and got an error."
             advice = 'To answer it, add it to the scenario\'s "tools".'
             yield Note("error", f'The agent called the client tool "{call.name}", which ringtest lacks. {advice}')
-            yield from _answered(call, ToolResult(NO_TOOLS, is_error=True))
+            yield from _answered(call, ToolResult(call.lacking, is_error=True))
         else:
             self._running.setdefault(call.id, (now_ns + round(stand_in.delay * 1e6), call, _result_of(stand_in)))
 
@@ -45,4 +45,4 @@ def _result_of(stand_in: StandIn) -> ToolResult:
 
 def _answered(call: ClientToolCall, result: ToolResult) -> Iterator[Event]:
     yield from map(Answer, call.answer(result))
-    yield ToolEnded("events", call.id, "error" if result.is_error else "ok")
+    yield ToolEnded("events", call.id, "error" if result.is_error else "ok", result.text)

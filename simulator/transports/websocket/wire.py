@@ -123,7 +123,8 @@ class WebSocketWire(Wire):
     @property
     def report(self) -> LineReport:
         advice = "" if self._heard_ns else _MAY_BE_FROZEN
-        return LineReport(excuse=self._client_tools.excuse, silence_advice=advice, freezes=tuple(self._pings.freezes))
+        excuse = self._client_tools.excuse or self._dialect.excuse
+        return LineReport(excuse=excuse, silence_advice=advice, freezes=tuple(self._pings.freezes))
 
     def inside(self, origin_ns: int, rate: int) -> Inside:
         inside = super().inside(origin_ns, rate)
@@ -151,11 +152,13 @@ class WebSocketWire(Wire):
         while self._arrived:
             arrival_ns, event = self._arrived.popleft()
             arrival = samples_since(origin_ns, arrival_ns, self._rate)
+            if self._from_line:  # our resamplers' delay, each way, would count as the agent's latency
+                arrival = max(0, arrival - self._from_line.delay * self._rate // self._dialect.rate)
             if isinstance(event, Audio):
                 if event.rate != self._to_line.from_rate:
                     self._to_line = LiveResampler(event.rate, self._rate)
                 if len(pcm := self._to_line.convert(event.pcm)):
-                    self.playout.queue(pcm, arrival)
+                    self.playout.queue(pcm, max(0, arrival - self._to_line.delay))
             elif isinstance(event, Mark):
                 self._marks.append((self.playout.end, event))
             elif isinstance(event, Keys):

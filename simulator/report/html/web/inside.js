@@ -2,6 +2,7 @@
 
 const PARTS = { endpointing: "Endpointing", stt: "STT", llm: "LLM", tool: "Tool", tts: "TTS", unexplained: "Unexplained" };
 const SOURCES = { stand_in: "our stand-in", rtvi: "RTVI", events: "the platform's events", spans: "the agent's spans", call_record: "the call record" };
+const BACKENDS = { client: "the client", responses: "a Responses model", decisions: "the Decisions API" };
 const SHORT_ARGUMENTS = 120;
 const SHORT_RUN = 5; // of tool calls with no speech between them
 
@@ -64,14 +65,21 @@ function toolTiming(tool, call) {
   ].filter(Boolean).join(", ");
 }
 
+/** Where a delegation went, what the caller had asked, and what came back. */
+function delegationLines({ to, asked, returned }) {
+  return [`to ${BACKENDS[to]}`, asked && `Asked: ${asked}`, returned && `Returned: ${returned}`].filter(Boolean);
+}
+
 function toolSummary(tool, call) {
+  const [destination, ...exchanged] = tool.delegation ? delegationLines(tool.delegation) : [];
   const args = tool.args == null ? muted("(arguments not reported)") : h("bdi", null, h("code", null, tool.args));
   const isLong = tool.args?.length > SHORT_ARGUMENTS;
   return [
-    h("bdi", null, h("code", { class: "name" }, toolName(tool))), " ", !isLong && [args, " "],
+    h("bdi", null, h("code", { class: "name" }, toolName(tool))), " ", !isLong && [destination ?? args, " "],
     tool.outcome && [h("span", { class: `tag ${tool.outcome === "error" ? "error" : "plain"}` }, toolOutcome(tool)), " "],
     hasAFinding(tool, call) && [h("span", { class: "tag fail" }, "finding"), " "],
     h("span", { class: "muted small" }, toolTiming(tool, call)),
+    exchanged.map((line) => h("bdi", { class: "exchanged small" }, line)),
     isLong && h("details", { class: "arguments" },
       h("summary", null, h("bdi", null, h("code", null, `${tool.args.slice(0, SHORT_ARGUMENTS)}…`)), muted("Arguments")),
       h("code", null, tool.args, tool.is_cut && muted("… The rest is in the run's result."))),

@@ -34,7 +34,8 @@ function insideLane(call, tools, length, onChoose) {
   function titleOf({ stage, tool }) {
     if (stage) return `${PARTS[stage.stage]} ${duration(stage.end_ms - stage.start_ms)}`;
     const facts = [toolOutcome(tool), toolTiming(tool, call), `from ${SOURCES[tool.source]}`];
-    return `${toolName(tool)} ${tool.args?.slice(0, 300) ?? ""}\n${facts.filter(Boolean).join(", ")}`;
+    const about = tool.delegation ? delegationLines(tool.delegation).map((line) => line.slice(0, 300)).join("\n") : tool.args?.slice(0, 300);
+    return `${toolName(tool)} ${about ?? ""}\n${facts.filter(Boolean).join(", ")}`;
   }
 
   function choose(at) {
@@ -61,9 +62,9 @@ function insideLane(call, tools, length, onChoose) {
     const [y, tall] = tool ? [top + toolsTop + each.row * LANE.tool, LANE.tool] : [top + LANE.heading + each.row * LANE.stage, LANE.stage];
     const isOpen = tool && (tool.end_ms == null || tool.start_ms < 0 || tool.end_ms > length);
     const room = Math.min(width, x(each.next ?? Infinity)) - Math.max(0, left) - 8;
-    const name = tool && toolName(tool) + (tool.outcome && tool.outcome !== "ok" ? `, ${toolOutcome(tool)}` : "");
+    const name = tool && toolName(tool) + (tool.outcome && tool.outcome !== "ok" ? `, ${toolOutcome(tool)}` : "") + (tool.delegation?.asked ? `: ${tool.delegation.asked}` : "");
     const tone = tool && (hasAFinding(tool, call) ? "fail" : tool.outcome === "error" && "error");
-    return svg("g", { class: ["work", each.kind, tone, isOpen && "open", at === chosen && "chosen"].filter(Boolean).join(" "), "data-work": at },
+    return svg("g", { class: ["work", each.kind, tool?.delegation && "delegation", tone, isOpen && "open", at === chosen && "chosen"].filter(Boolean).join(" "), "data-work": at },
       svg("title", null, titleOf(each)),
       svg("rect", { x: left, width: wide, y: y + 2, height: tall - 4, rx: 2 }),
       tool && svg("text", { x: Math.max(0, left) + (wide < 20 ? wide + 3 : 5), y: y + 15 }, clipped(name, room - (wide < 20 ? wide : 0), tone === "fail" ? 700 : 400)));

@@ -51,7 +51,7 @@ function transcript({ call, tools, hearings }, problems, timeButton, signal) {
     each.hearing?.heard.length ? markedWords(each.hearing.said) : each.text || (each.who === "agent" && muted(each.text == null ? "(not transcribed)" : "(no words)")),
     tagsOf(each).map((name) => [" ", tag(name, tagWords(name, each))]),
   ];
-  const line = (each) => h("li", { class: each.who },
+  const line = (each) => h("li", { class: each.tool?.delegation ? "tool delegation" : each.who },
     each.tool && (each.at < 0 || each.at > call.duration_ms) ? muted(clock(each.at)) : timeButton(each.at, 200),
     h("b", null, each.who === "check" ? "" : sentence(each.who)),
     h("span", null, each.tool ? toolSummary(each.tool, call) : spoken(each)),
