@@ -11,6 +11,7 @@ from dataclasses import fields, replace
 from typing import Any
 from uuid import uuid4
 
+from fastapi import WebSocket
 from opentelemetry import context as trace_context
 from opentelemetry import propagate, trace
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
@@ -34,7 +35,7 @@ from pipecat.processors.aggregators.llm_context import LLMContext
 from pipecat.processors.aggregators.llm_response_universal import LLMContextAggregatorPair, LLMUserAggregatorParams
 from pipecat.processors.frame_processor import FrameDirection
 from pipecat.processors.frameworks.rtvi import RTVIFunctionCallReportLevel, RTVIObserverParams
-from pipecat.runner.run import main
+from pipecat.runner.run import app, main
 from pipecat.runner.types import (
     LiveKitRunnerArguments,
     RunnerArguments,
@@ -43,9 +44,13 @@ from pipecat.runner.types import (
 )
 from pipecat.runner.utils import parse_telephony_websocket
 from pipecat.serializers.base_serializer import FrameSerializer
+from pipecat.serializers.exotel import ExotelFrameSerializer
+from pipecat.serializers.genesys import GenesysAudioHookSerializer
+from pipecat.serializers.plivo import PlivoFrameSerializer
 from pipecat.serializers.protobuf import ProtobufFrameSerializer
 from pipecat.serializers.telnyx import TelnyxFrameSerializer
 from pipecat.serializers.twilio import TwilioFrameSerializer
+from pipecat.serializers.vonage import VonageFrameSerializer
 from pipecat.services.llm_service import FunctionCallParams, LLMService
 from pipecat.services.settings import LLMSettings, STTSettings, TTSSettings
 from pipecat.services.stt_service import SegmentedSTTService
@@ -153,8 +158,16 @@ class Voice(TTSService):
 
 
 async def carrier_serializer(websocket: Any) -> FrameSerializer:
-    """Without `auto_hang_up=False`, each would call its carrier's real API at the end."""
+    """Without `auto_hang_up=False`, Plivo's, Telnyx's and Twilio's would call the carrier's real API at the end."""
+    if websocket.url.path == "/vonage":
+        return VonageFrameSerializer()
+    if websocket.url.path == "/genesys":
+        return GenesysAudioHookSerializer()
     carrier, call = await parse_telephony_websocket(websocket)
+    if carrier == "exotel":
+        return ExotelFrameSerializer(call["stream_id"])
+    if carrier == "plivo":
+        return PlivoFrameSerializer(call["stream_id"], params=PlivoFrameSerializer.InputParams(auto_hang_up=False))
     if carrier == "telnyx":
         telnyx = TelnyxFrameSerializer.InputParams(auto_hang_up=False)
         return TelnyxFrameSerializer(call["stream_id"], call["outbound_encoding"], "PCMU", params=telnyx)
@@ -214,8 +227,16 @@ async def bot(arguments: RunnerArguments) -> None:
     await runner.run()
 
 
+async def take_a_stream(websocket: WebSocket) -> None:
+    """For Vonage and Genesys, which the runner's own /ws does not know."""
+    await websocket.accept()
+    await bot(WebSocketRunnerArguments(websocket=websocket))
+
+
 if __name__ == "__main__":
     if IS_TRACED:
         setup_tracing("front-desk", exporter=OTLPSpanExporter())
+    for path in ("/vonage", "/genesys"):
+        app.add_api_websocket_route(path, take_a_stream)
     front_desk.load_models()
     main()

@@ -31,6 +31,9 @@ class AgentDialect:
     def clear(self) -> bytes | str:
         return '{"type": "clear"}'
 
+    def hanging_up(self) -> Iterable[bytes | str]:
+        return ()
+
 
 class CarrierDialect(AgentDialect):
     """Twilio's and Telnyx's differ only in the stream's id, which Telnyx does not ask for."""
@@ -55,6 +58,85 @@ class CarrierDialect(AgentDialect):
 
     def _event(self, name: str, **body: Any) -> str:
         return json.dumps({"event": name, **({"streamSid": self._stream_sid} if self._stream_sid else {}), **body})
+
+
+class PlivoDialect(CarrierDialect):
+    def read(self, message: bytes | str) -> Iterator[Pcm | str]:
+        self._stream_id = json.loads(message)["streamId"]
+        return super().read(message)
+
+    def audio(self, pcm: Pcm) -> bytes | str:
+        payload = base64.b64encode(PCMU.encode(pcm).tobytes()).decode()
+        return self._event("playAudio", media={"contentType": "audio/x-mulaw", "sampleRate": RATE, "payload": payload})
+
+    def clear(self) -> bytes | str:
+        return self._event("clearAudio", streamId=self._stream_id)
+
+
+class ExotelDialect(AgentDialect):
+    rate = RATE
+    _stream_sid = None
+
+    def read(self, message: bytes | str) -> Iterator[Pcm | str]:
+        event = json.loads(message)
+        if event["event"] == "start":
+            self._stream_sid = event["start"]["stream_sid"]
+        elif event["event"] == "media":
+            yield from super().read(base64.b64decode(event["media"]["payload"]))
+        elif event["event"] == "dtmf":
+            yield event["dtmf"]["digit"]
+
+    def audio(self, pcm: Pcm) -> bytes | str:
+        payload = base64.b64encode(pcm.astype("<i2").tobytes()).decode()
+        return json.dumps({"event": "media", "stream_sid": self._stream_sid, "media": {"payload": payload}})
+
+    def clear(self) -> bytes | str:
+        return json.dumps({"event": "clear", "stream_sid": self._stream_sid})
+
+
+class VonageDialect(AgentDialect):
+    def read(self, message: bytes | str) -> Iterator[Pcm | str]:
+        if isinstance(message, bytes):
+            yield from super().read(message)
+        elif (event := json.loads(message))["event"] == "websocket:dtmf":
+            yield event["digit"]
+
+    def clear(self) -> bytes | str:
+        return '{"action": "clear"}'
+
+
+class AudioHookDialect(AgentDialect):
+    rate = RATE
+    _seq = 0
+
+    def read(self, message: bytes | str) -> Iterator[Pcm | str]:
+        if isinstance(message, bytes):
+            yield PCMU.decode(message)
+            return
+        self._last = json.loads(message)
+        match self._last["type"]:
+            case "open":
+                self.replies.append(self._message("opened", media=self._last["parameters"]["media"][:1]))
+            case "ping":
+                self.replies.append(self._message("pong"))
+            case "close":
+                self.replies.append(self._message("closed"))
+            case "dtmf":
+                yield self._last["parameters"]["digit"]
+
+    def audio(self, pcm: Pcm) -> bytes | str:
+        return PCMU.encode(pcm).tobytes()
+
+    def clear(self) -> bytes | str:
+        return self._message("event", entities=[{"type": "barge_in", "data": {}}])
+
+    def hanging_up(self) -> Iterable[bytes | str]:
+        return [self._message("disconnect", reason="completed")]
+
+    def _message(self, kind: str, **parameters: Any) -> str:
+        self._seq += 1
+        envelope = {"version": "2", "id": self._last["id"], "seq": self._seq, "clientseq": self._last["seq"]}
+        return json.dumps(envelope | {"type": kind, "parameters": parameters})
 
 
 class PipecatDialect(AgentDialect):

@@ -12,7 +12,15 @@ from aiohttp.typedefs import Handler
 
 from simulator.agent.behaviour import Behaviour
 from simulator.agent.clips import AgentClips
-from simulator.agent.dialects import AgentDialect, CarrierDialect, PipecatDialect
+from simulator.agent.dialects import (
+    AgentDialect,
+    AudioHookDialect,
+    CarrierDialect,
+    ExotelDialect,
+    PipecatDialect,
+    PlivoDialect,
+    VonageDialect,
+)
 from simulator.agent.outbound import behaviour_for
 from simulator.agent.settings import WIDE_RATE, AgentSettings, Fault
 from simulator.agent.webrtc_call import WebRtcCall
@@ -21,7 +29,16 @@ from simulator.http_server import app_runner
 
 log = structlog.get_logger(__name__)
 
-_DIALECTS = {"/": AgentDialect, "/twilio": CarrierDialect, "/telnyx": CarrierDialect, "/pipecat": PipecatDialect}
+# By the prefix of its URL, which is also its path.
+_DIALECTS: dict[str, type[AgentDialect]] = {
+    "twilio": CarrierDialect,
+    "telnyx": CarrierDialect,
+    "plivo": PlivoDialect,
+    "exotel": ExotelDialect,
+    "vonage": VonageDialect,
+    "genesys": AudioHookDialect,
+    "pipecat": PipecatDialect,
+}
 
 
 class WebServer:
@@ -33,8 +50,8 @@ class WebServer:
         self._calls_so_far = 0
         self._webrtc_calls: dict[str, tuple[WebRtcCall, asyncio.Task[None]]] = {}
         app = web.Application(middlewares=[self._show_faults])
-        for path, dialect in _DIALECTS.items():
-            app.router.add_get(path, partial(self._take_socket, dialect))
+        for name, dialect in ({"": AgentDialect} | _DIALECTS).items():
+            app.router.add_get(f"/{name}", partial(self._take_socket, dialect))
         app.router.add_post("/twiml", self._give_twiml)
         app.router.add_post("/start", self._start_session)
         app.router.add_post("/api/offer", self._take_json_offer)
@@ -50,9 +67,7 @@ class WebServer:
         address = f"{self._host}:{self._runner.addresses[0][1]}"
         return {
             "websocket": f"ws://{address}/",
-            "twilio": f"twilio+ws://{address}/twilio",
-            "telnyx": f"telnyx+ws://{address}/telnyx",
-            "pipecat": f"pipecat+ws://{address}/pipecat",
+            **{name: f"{name}+ws://{address}/{name}" for name in _DIALECTS},
             "webrtc": f"webrtc+http://{address}/api/offer",
             "whip": f"whip+http://{address}/whip",
         }

@@ -48,6 +48,8 @@ class WebSocketCall:
                 while self._dialect.replies:
                     await self._send(self._dialect.replies.pop(0))
                 if self._behaviour.wants_to_hang_up:
+                    for goodbye in self._dialect.hanging_up():
+                        await self._send(goodbye)
                     return
 
     async def _exchange(self, heard: Pcm) -> None:

@@ -3,10 +3,11 @@
 Reading any target imports this file, so it names the modules that dial, and imports none of them.
 """
 
-from simulator.spec.targets import audiosocket, browser, hosted, nova_sonic, rooms, sip, web
+from simulator.spec.targets import audiosocket, browser, carriers, hosted, nova_sonic, rooms, sip, web
 from simulator.spec.targets.transport import MediaNeeds, Transport
 
 _HERE = "simulator.transports"
+_CARRIERS = f"{_HERE}.websocket.carriers"
 
 _RTP = MediaNeeds((f"{_HERE}.sip.net.rtp_wire",), usual_calls=128, event_loop=False)
 _WEBSOCKET = MediaNeeds((f"{_HERE}.websocket.wire", f"{_HERE}.websocket.pipecat"), usual_calls=32)
@@ -33,8 +34,6 @@ AUDIOSOCKET = Transport(
 # Agents that the user hosts
 PCM = Transport("Plain PCM on a WebSocket", web.PcmTarget, f"{_HERE}.websocket.pcm:dial", _WEBSOCKET)
 PIPECAT = Transport("Pipecat's WebSocket frames", web.PipecatTarget, f"{_HERE}.websocket.pipecat:dial", _WEBSOCKET)
-TWILIO = Transport("Twilio Media Streams", web.TwilioTarget, f"{_HERE}.websocket.carriers.twilio:dial", _WEBSOCKET)
-TELNYX = Transport("Telnyx Media Streaming", web.CarrierTarget, f"{_HERE}.websocket.carriers.telnyx:dial", _WEBSOCKET)
 WEBRTC = Transport(
     "WebRTC, with an offer in JSON, or Pipecat's start route",
     web.WebRtcTarget,
@@ -45,6 +44,14 @@ WHIP = Transport("WebRTC, by a two-way variant of WHIP", web.WhipTarget, f"{_HER
 LIVEKIT = Transport("An agent in a LiveKit room", rooms.LiveKitTarget, f"{_HERE}.rooms.livekit:dial", IN_LIVEKIT)
 DAILY = Transport("An agent in a Daily room", rooms.DailyTarget, f"{_HERE}.rooms.daily:dial", IN_DAILY)
 BROWSER = Transport("A web page with a voice widget", browser.BrowserTarget, f"{_HERE}.browser.dialer:dial", _BROWSER)
+
+# Agents that the user hosts behind a carrier, whose part ringtest plays
+TWILIO = Transport("Twilio Media Streams", carriers.TwilioTarget, f"{_CARRIERS}.twilio:dial", _WEBSOCKET)
+TELNYX = Transport("Telnyx Media Streaming", carriers.CarrierTarget, f"{_CARRIERS}.telnyx:dial", _WEBSOCKET)
+PLIVO = Transport("Plivo Audio Streaming", carriers.PlivoTarget, f"{_CARRIERS}.plivo:dial", _WEBSOCKET)
+EXOTEL = Transport("Exotel's Voicebot applet", carriers.ExotelTarget, f"{_CARRIERS}.exotel:dial", _WEBSOCKET)
+VONAGE = Transport("The Vonage Voice API's WebSocket", carriers.VonageTarget, f"{_CARRIERS}.vonage:dial", _WEBSOCKET)
+GENESYS = Transport("Genesys AudioHook", carriers.GenesysTarget, f"{_CARRIERS}.genesys:dial", _WEBSOCKET)
 
 # Agents and models that a vendor hosts
 VAPI = Transport("A Vapi assistant", hosted.VapiTarget, f"{_HERE}.hosted.vapi:dial", _WEBSOCKET)

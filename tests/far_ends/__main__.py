@@ -13,6 +13,7 @@ from simulator.processes import ask_for_real_time_priority
 from simulator.transports.sip.protocol.events import Ended
 from tests.far_ends import (
     audiosocket,
+    carriers,
     livekit_server,
     openai_live,
     pages,
@@ -73,7 +74,17 @@ async def serve(port, with_plugin):
         clips(rate)
     app = web.Application(middlewares=[refuse_or_ignore])
     app.router.add_get("/seen", seen)
-    for module in (livekit_server, openai_live, pages, pipecat_runner, self_hosted, speech_models, twilio_api, vendors):
+    for module in (
+        carriers,
+        livekit_server,
+        openai_live,
+        pages,
+        pipecat_runner,
+        self_hosted,
+        speech_models,
+        twilio_api,
+        vendors,
+    ):
         app.add_routes(module.routes)
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()

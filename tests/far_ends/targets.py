@@ -2,6 +2,7 @@
 
 import os
 import sys
+from base64 import b64encode
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,6 +25,10 @@ ON_A_SOCKET = (
     "twilio",
     "twilio-twiml",
     "telnyx",
+    "plivo",
+    "exotel",
+    "vonage",
+    "genesys",
     "pipecat",
     "tel",
     "vapi",
@@ -68,6 +73,12 @@ def target(row, case, port):
             return {"url": f"twilio+ws://{at}/twilio", "auth_token": KEY, "parameters": {"plan": "gold"}}
         case "twilio-twiml":
             return {"url": f"twilio+http://{at}/voice", "auth_token": KEY, "caller_id": "+15555550123"}
+        case "plivo" | "exotel" | "vonage":
+            keys = {"plivo": {"auth_token": KEY}, "vonage": {"signature_secret": KEY}}.get(row, {})
+            return {"url": f"{row}+http://{at}/{row}-answer", **keys}
+        case "genesys":
+            keys = {"api_key": TOKEN, "client_secret": b64encode(KEY.encode()).decode()}
+            return {"url": f"genesys+ws://{at}/genesys?bot=desk", "parameters": {"plan": "gold"}, **keys}
         case "webrtc":
             return {"url": f"webrtc+http://{at}/api/offer", "body": {"plan": "gold"}, **headers}
         case "whip":

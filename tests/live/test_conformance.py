@@ -26,6 +26,10 @@ KEYS_AS_EVENTS = (
     "twilio",
     "twilio-twiml",
     "telnyx",
+    "plivo",
+    "exotel",
+    "vonage",
+    "genesys",
     "pipecat",
     "webrtc",
     "livekit",
@@ -218,6 +222,22 @@ def test_twilio_passes_the_parameters_of_the_target_and_of_the_twiml(calls):
     for row, given in (("twilio", {"plan": "gold"}), ("twilio-twiml", {"from": "+15555550123"})):
         call = calls[f"{row}/healthy"]
         assert call["seen"]["start"]["customParameters"] == given | ids_of(call)
+
+
+@built_in_only
+def test_a_carrier_passes_what_its_webhook_gave_and_the_calls_ids(calls):
+    for row in ("plivo", "exotel", "vonage", "genesys"):
+        call = calls[f"{row}/healthy"]
+        assert call["seen"]["parameters"] == {"plan": "gold"} | ids_of(call)
+        assert [event["kind"] for event in call["line_events"]].count("clear") == 2
+
+
+@built_in_only
+def test_genesys_reports_each_playback_and_closes_once_it_is_answered(calls):
+    seen = calls["genesys/healthy"]["seen"]["types"]
+    playback = [each for each in seen if each.startswith("playback")]
+    assert playback[:6] == ["playback_started", "playback_completed"] * 3
+    assert (seen[0], "ping" in seen, seen[-1]) == ("open", True, "close")
 
 
 @built_in_only

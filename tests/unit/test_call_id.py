@@ -23,6 +23,7 @@ from simulator.transports.dialer import dial
 from simulator.transports.shared import SharedResources
 from simulator.transports.sip.net.flows import own_headers
 from simulator.transports.webrtc.settings import WebRtcSettings
+from tests.far_ends.carriers import parameters_in
 from tests.support.virtual import SAY, scenario_of
 from tests.unit.test_call_setup import serving, target_of
 
@@ -30,6 +31,7 @@ CALL = Dialling("20270101-011800-c25e94e1", "20270101-011800-c25e94e1-1", "smoke
 OURS = [("traceparent", CALL.traceparent), ("x-ringtest-call", CALL.call_id)]
 CHALLENGE = f'407 Who\r\nProxy-Authenticate: Digest realm="sip.example.com", nonce="{"a" * 32}", qop="auth"'
 LOGIN = {"username": "ringtest", "password": "hush-word"}
+CARRIERS = ("plivo", "exotel", "vonage", "genesys")
 
 # Where the agent looks, and the option that puts the user's own values there.
 PLACES = [
@@ -42,6 +44,7 @@ PLACES = [
     ("twilio+http://{}/voice", "parameters"),
     ("telnyx+ws://{}/", "headers"),
     ("telnyx+ws://{}/", "parameters"),
+    *((f"{carrier}+ws://{{}}/", option) for carrier in CARRIERS for option in ("headers", "parameters")),
     ("webrtc+http://{}/api/offer", "headers"),
     ("webrtc+http://{}/api/offer", "body"),
     ("webrtc+http://{}/start", "headers"),
@@ -107,16 +110,11 @@ async def sent_on_the_web(url, **options):
             if isinstance(leg.settings, WebRtcSettings):
                 await leg.settings.signalling.answer_to("v=0")
             else:
-                start = next((each["start"] for each in leg.settings.dialect.opening() if is_start(each)), {})
-                sent["parameters"] = [start.get("customParameters", start.get("custom_parameters", {})).items()]
+                sent["parameters"] = [parameters_in(leg.settings.dialect.opening()).items()]
                 await leg.settings.connect(8000, leg.sockets[0])
         await leg.hang_up(wire_closed_in_order=False)
     assert [note.kind for note in leg.notes] == ["call_id"]
     return sent
-
-
-def is_start(message):
-    return isinstance(message, dict) and "start" in message
 
 
 async def livekit_claims(url, **options):

@@ -23,6 +23,7 @@ from simulator.tape.tape import Ending, Note, Tape
 from simulator.transports.base import MAX_NOTES, CallFailed, Dialling
 from simulator.transports.dialect import NO_TOOLS, Audio, events_in
 from simulator.transports.hosted import bland, elevenlabs, gemini, grok, openai, vapi
+from simulator.transports.http import Endpoint
 from simulator.transports.phone.stream import TwilioStream
 from simulator.transports.rtvi import Rtvi
 from simulator.transports.websocket.carriers import telnyx, twilio
@@ -146,7 +147,7 @@ def test_twiml_that_opens_no_stream_says_why(monkeypatch, twiml, why):
     async def request(*_, **__):
         return SimpleNamespace(text=twiml, url=URL("http://127.0.0.1/voice"))
 
-    monkeypatch.setattr(twilio.Endpoint, "request", request)
+    monkeypatch.setattr(Endpoint, "request", request)
     with pytest.raises(CallFailed) as failure:
         asyncio.run(twilio.dial(parse_target(Document("twilio+http://127.0.0.1/voice")), DIALLING))
     assert (failure.value.ending.reason, why in failure.value.ending.detail) == ("rejected", True)

@@ -39,6 +39,7 @@ _MODELS = {
 # The limit on each one's median error, in ms. On WebRTC, the look-ahead of the agent's Opus encoder takes 6.5 ms.
 TRANSPORTS = {
     **dict.fromkeys(("sip", "websocket", f"websocket{_AHEAD}", "twilio", f"twilio{_AHEAD}", "telnyx", "pipecat"), 5.0),
+    **dict.fromkeys(("plivo", "exotel", "vonage", "genesys"), 5.0),
     **{name: 5.0 for name in _MODELS if name != "nova-sonic" or has_its_extra()},
     "audiosocket": 5.0,
     **dict.fromkeys(("webrtc", "whip"), 15.0),

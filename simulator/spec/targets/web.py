@@ -7,14 +7,14 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from simulator.spec.loading.document import JsonObject, OneOrMore, Strict, key_error
-from simulator.spec.targets.base import Key, SampleRate, WithHeaders
+from simulator.spec.targets.base import SampleRate, WithHeaders
 from simulator.spec.targets.rooms import NEEDS_DAILY, has_daily
 from simulator.spec.urls import check_web_url
 
 _ICE_URL = r"(stun|turns?):[\w.-]+(:[0-9]{1,5})?(\?transport=(udp|tcp))?"
 
 
-def _url_of(*schemes: str) -> AfterValidator:
+def url_of(*schemes: str) -> AfterValidator:
     """Accepts these schemes, after any prefix such as "twilio+"."""
 
     def check(url: str) -> str:
@@ -45,7 +45,7 @@ class IceServer(Strict):
 
 
 class PcmTarget(WithHeaders):
-    url: Annotated[str, _url_of("wss", "ws")] = Field(repr=False)
+    url: Annotated[str, url_of("wss", "ws")] = Field(repr=False)
     sample_rate: SampleRate = 16_000
 
     @property
@@ -56,33 +56,12 @@ class PcmTarget(WithHeaders):
 class PipecatTarget(WithHeaders):
     only_framework: ClassVar = "pipecat"
 
-    url: Annotated[str, _url_of("wss", "ws")] = Field(repr=False)
+    url: Annotated[str, url_of("wss", "ws")] = Field(repr=False)
     sample_rate: SampleRate = 16_000
 
 
-class CarrierTarget(WithHeaders):
-    """The agent's end of a phone carrier's media stream."""
-
-    url: Annotated[str, _url_of("wss", "ws")] = Field(repr=False)
-    parameters: dict[str, str] = Field(default_factory=dict, repr=False)
-    caller_id: str = "+15555550100"
-    called: str = "+15555550199"
-
-    @property
-    def line_rates(self) -> list[int]:
-        return [8000]
-
-
-class TwilioTarget(CarrierTarget):
-    environment: ClassVar = {"account_sid": ("TWILIO_ACCOUNT_SID",), "auth_token": ("TWILIO_AUTH_TOKEN",)}
-
-    url: Annotated[str, _url_of("wss", "ws", "https", "http")] = Field(repr=False)
-    account_sid: str = "AC" + "0" * 32
-    auth_token: Key | None = None
-
-
 class WhipTarget(WithHeaders):
-    url: Annotated[str, _url_of("https", "http")] = Field(repr=False)
+    url: Annotated[str, url_of("https", "http")] = Field(repr=False)
     ice_servers: OneOrMore[IceServer] = Field(default_factory=list)
 
 

@@ -4,17 +4,18 @@ import uuid
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
-from simulator.spec.targets.web import CarrierTarget
+from simulator.spec.targets.carriers import CarrierTarget
 from simulator.transports.base import Dialling, Leg
 from simulator.transports.dialect import Event, Message, object_in
 from simulator.transports.http import Endpoint
-from simulator.transports.websocket.carrier import Carrier
-from simulator.transports.websocket.client import WebSocketLeg
+from simulator.transports.websocket.carrier import MediaStream, stream_leg
 
 _TOKEN = "x-telnyx-streaming-auth-token"
 
 
-class Telnyx(Carrier):
+class Telnyx(MediaStream):
+    pipecat_needs = "TELNYX_API_KEY"
+
     def __init__(self, target: CarrierTarget, call_id: str, parameters: dict[str, str]) -> None:
         super().__init__({"user_id": str(uuid.UUID(int=0)), "call_control_id": call_id})
         self._token = {name.lower(): value for name, value in target.header_values.items()}.get(_TOKEN)
@@ -31,7 +32,7 @@ class Telnyx(Carrier):
         for key in keys:
             yield self._event("dtmf", {"digit": key}) | {"occurred_at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"}
 
-    def read(self, message: bytes | str) -> Iterator[Event]:
+    def _read(self, message: bytes | str) -> Iterator[Event]:
         yield from self._events_of(object_in(message))
 
     def _envelope(self, number: str) -> dict[str, str]:
@@ -41,4 +42,4 @@ class Telnyx(Carrier):
 async def dial(target: CarrierTarget, dialling: Dialling) -> Leg:
     call_id = f"v3:{uuid.uuid4().hex}"
     dialect = Telnyx(target, call_id, dialling.added_to(target.parameters))
-    return WebSocketLeg(Endpoint.of(target, dialling), dialect, call_id=call_id)
+    return stream_leg(target, Endpoint.of(target, dialling), dialect, call_id)

@@ -2,23 +2,22 @@
 
 import secrets
 from collections.abc import Iterable, Iterator
-from xml.etree import ElementTree
+from functools import partial
+from xml.etree.ElementTree import Element
 
 from yarl import URL
 
-from simulator.spec.targets.web import TwilioTarget
-from simulator.spec.urls import secrets_in
-from simulator.tape.tape import Ending
-from simulator.transports.base import CallFailed, Dialling, Leg
+from simulator.spec.targets.carriers import TwilioTarget
+from simulator.transports.base import Dialling, Leg
 from simulator.transports.dialect import Event, Message, object_in
-from simulator.transports.http import Endpoint, Reply, reads_a_reply
-from simulator.transports.websocket.carrier import Carrier
-from simulator.transports.websocket.client import WebSocketLeg
-
-_MAX_REDIRECTS = 5
+from simulator.transports.http import reads_a_reply
+from simulator.transports.websocket.carrier import MediaStream, stream_leg
+from simulator.transports.websocket.carriers.webhook import CarrierRequests, Form, checked_stream_url, refused
 
 
-class Twilio(Carrier):
+class Twilio(MediaStream):
+    pipecat_needs = "TWILIO_ACCOUNT_SID and TWILIO_AUTH_TOKEN"
+
     def __init__(self, account_sid: str, call_sid: str, parameters: dict[str, str]) -> None:
         super().__init__({"accountSid": account_sid, "callSid": call_sid})
         self._stream_sid = f"MZ{secrets.token_hex(16)}"
@@ -37,7 +36,7 @@ class Twilio(Carrier):
     def pressed(self, keys: Iterable[str]) -> Iterable[Message]:
         return [self._event("dtmf", {"track": "inbound_track", "digit": key}) for key in keys]
 
-    def read(self, message: bytes | str) -> Iterator[Event]:
+    def _read(self, message: bytes | str) -> Iterator[Event]:
         if isinstance(message, bytes):
             raise ValueError("it is binary, and Twilio takes JSON as text")
         document = object_in(message)
@@ -52,30 +51,32 @@ class Twilio(Carrier):
 
 @reads_a_reply
 async def dial(target: TwilioTarget, dialling: Dialling) -> Leg:
-    call_sid = f"CA{secrets.token_hex(16)}"
+    call_sid, requests = f"CA{secrets.token_hex(16)}", CarrierRequests(target, dialling, partial(_signature, target))
     url, parameters = target.address, dict[str, str]()
-    if url.startswith("http"):
-        url, parameters = await _ask_the_webhook(target, dialling, call_sid)
+    if target.is_a_webhook:
+        stream = await requests.stream_element("TwiML", "POST", _form(target, call_sid), _deciding)
+        url = checked_stream_url(stream.get("url"), "<Stream>")
+        if URL(url).query_string:
+            raise refused("The webhook's <Stream> has a bad URL: Twilio takes no query there. Use <Parameter>.")
+        parameters = {each.get("name", ""): each.get("value", "") for each in stream.iter("Parameter")}
     dialect = Twilio(target.account_sid, call_sid, dialling.added_to(parameters | target.parameters))
-    return WebSocketLeg(_signed(target, dialling, url, {}), dialect, call_id=call_sid, credentials=secrets_in(url))
+    return stream_leg(target, requests.to(url), dialect, call_sid)
 
 
-def _signed(target: TwilioTarget, dialling: Dialling, url: str, form: dict[str, str]) -> Endpoint:
+def _signature(target: TwilioTarget, url: str, form: Form) -> Form:
     from twilio.request_validator import RequestValidator
 
-    headers = target.header_values if URL(url).host == URL(target.address).host else {}
-    if target.auth_token:
-        scheme, _, rest = url.partition("#")[0].partition("://")
-        host, slash, path = rest.partition("/")
-        signed_url = f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"  # as written, less what is not sent
-        validator = RequestValidator(target.auth_token.get_secret_value())
-        headers["X-Twilio-Signature"] = validator.compute_signature(signed_url, form)
-    return Endpoint(url, headers, target.ring_timeout_s).for_call(dialling)
+    if not target.auth_token:
+        return {}
+    scheme, _, rest = url.partition("#")[0].partition("://")
+    host, slash, path = rest.partition("/")
+    signed_url = f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"  # as written, less what is not sent
+    validator = RequestValidator(target.auth_token.get_secret_value())
+    return {"X-Twilio-Signature": validator.compute_signature(signed_url, form)}
 
 
-async def _ask_the_webhook(target: TwilioTarget, dialling: Dialling, call_sid: str) -> tuple[str, dict[str, str]]:
-    """The URL and the parameters of the stream that its TwiML connects the call to."""
-    form = {
+def _form(target: TwilioTarget, call_sid: str) -> Form:
+    return {
         "AccountSid": target.account_sid,
         "ApiVersion": "2010-04-01",
         "CallSid": call_sid,
@@ -84,47 +85,15 @@ async def _ask_the_webhook(target: TwilioTarget, dialling: Dialling, call_sid: s
         **dict.fromkeys(("From", "Caller"), target.caller_id),
         **dict.fromkeys(("To", "Called"), target.called),
     }
-    url, method = target.address, "POST"
-    for _ in range(_MAX_REDIRECTS):
-        reply = await _fetch_twiml(target, dialling, method, url, form)
-        verb = _deciding_verb(reply.text)
-        try:
-            if verb.tag == "Stream":
-                parameters = {each.get("name", ""): each.get("value", "") for each in verb.iter("Parameter")}
-                return _stream_url(verb), parameters
-            url, method = str(reply.url.join(URL((verb.text or "").strip()))), verb.get("method", "POST").upper()
-        except ValueError as error:
-            raise CallFailed(Ending("rejected", f"The webhook's <{verb.tag}> has a bad URL: {error}.")) from None
-    raise CallFailed(Ending("rejected", f"The webhook's TwiML redirected more than {_MAX_REDIRECTS} times."))
 
 
-async def _fetch_twiml(target: TwilioTarget, dialling: Dialling, method: str, url: str, form: dict[str, str]) -> Reply:
-    if method == "GET":
-        webhook = _signed(target, dialling, str(URL(url).update_query(form)), {})
-        return await webhook.request("The TwiML webhook", "GET", follows_redirects=True)
-    return await _signed(target, dialling, url, form).request("The TwiML webhook", follows_redirects=True, data=form)
-
-
-def _deciding_verb(twiml: str) -> ElementTree.Element:
+def _deciding(response: Element) -> Element:
     """What Twilio itself would say or play before it is not the agent's, and is skipped."""
-    try:
-        response = ElementTree.fromstring(twiml.strip())
-    except ElementTree.ParseError as error:
-        raise CallFailed(Ending("rejected", f"The webhook's reply is not TwiML: {error}.")) from None
-    for verb in response if response.tag == "Response" else ():
+    for verb in response:
         if verb.tag in ("Reject", "Hangup"):
-            raise CallFailed(Ending("rejected", f"The webhook answered with <{verb.tag}>."))
+            raise refused(f"The webhook answered with <{verb.tag}>.")
         if verb.tag == "Redirect":
             return verb
         if verb.tag == "Connect" and (stream := verb.find("Stream")) is not None:
             return stream
-    raise CallFailed(Ending("rejected", "The webhook's TwiML has no <Connect><Stream>, which two-way audio needs."))
-
-
-def _stream_url(stream: ElementTree.Element) -> str:
-    url = URL(stream.get("url", ""))
-    if url.scheme not in ("wss", "ws") or not url.host:
-        raise ValueError("it must begin with wss://")
-    if url.query_string:
-        raise ValueError("Twilio takes no query there. Use <Parameter>")
-    return stream.attrib["url"]
+    raise refused("The webhook's TwiML has no <Connect><Stream>, which two-way audio needs.")
