@@ -42,6 +42,15 @@ def test_a_delegation_is_checked_as_a_tool_and_one_to_the_client_hides_the_backe
     assert is_met(check, *[delegation(12_500, to)] * bool(to)) is wanted
 
 
+@pytest.mark.parametrize(
+    ("at", "is_held_up", "wanted"), [(22_500, False, None), (22_500, True, True), (12_500, False, True)]
+)
+def test_a_backend_that_was_still_at_work_at_the_hang_up_might_yet_have_called_the_tool(at, is_held_up, wanted):
+    calls = [replace(delegation(at), end=None), *[tool("look_up", at, {}, "events", end=None)] * is_held_up]
+    assert is_met({"not_tool": "book_room"}, *calls) == wanted
+    assert is_met({"tool": "book_room"}, *calls) == (wanted and False)
+
+
 def test_a_second_delegation_does_not_excuse_a_double_booking():
     booked = [tool("book_room", at, FRIDAY, "events", outcome="ok") for at in (12_600, 23_000)]
     calls = (delegation(12_500), booked[0], delegation(22_500), booked[1])

@@ -13,6 +13,7 @@ from simulator.tape.inside import Arguments, Delegation, Inside, Source, ToolCal
 from simulator.tape.tape import PlayedStep
 
 _SAME_MOMENT_MS = 1000
+_BACKEND_PATIENCE_MS = 15_000  # less than the caller waits for a tool, so a backend that hangs gets a verdict
 _LIVE_SOURCES: tuple[Source, ...] = ("stand_in", "rtvi", "events")
 _NO_SOURCE = (
     "Set the target's \"collector\", and point the agent's tools or its OpenTelemetry exporter at that address."
@@ -21,6 +22,7 @@ _NO_BACKEND = (
     "the model delegated to its client, where no backend calls tools. Let it delegate to a Responses model, "
     f'or check the tool "{DELEGATION}".'
 )
+_STILL_WORKING = 'the call ended while the backend was still at work on a delegation. End with a "wait".'
 _MAY_HAVE_CALLED_NONE = 'If that is already so, it called no tool: set "reports_tools: true" on the target.'
 
 
@@ -120,9 +122,8 @@ def blind_spot(talk: Conversation, *tools: str) -> str:
     gaps = {each.source: each.gap.rstrip(".") + "." for each in inside.tool_sources if each.gap}
     if "stand_in" in gaps:  # that was surely a tool call, and no other source need have seen it
         return gaps["stand_in"]
-    stood_in = any(each.delegation and not each.delegation.is_the_agents_own for each in inside.tool_calls)
-    if stood_in and set(tools) - {DELEGATION}:
-        return _NO_BACKEND
+    if set(tools) - {DELEGATION} and (why := _backends_blind_spot(talk, inside.tool_calls)):
+        return why
     on = {each.source for each in inside.tool_calls} | {each.source for each in inside.tool_sources if each.is_on}
     # A collector with no stand-ins, to which nothing came, shows no sign of the agent. Its exporter may be broken.
     connected = {each.source for each in inside.tool_sources if each.only != ()}
@@ -140,6 +141,17 @@ def blind_spot(talk: Conversation, *tools: str) -> str:
     return " ".join(
         ["no tool call was reported at all.", *advice_on_sources(talk), *[_MAY_HAVE_CALLED_NONE] * bool(connected)]
     )
+
+
+def _backends_blind_spot(talk: Conversation, calls: Sequence[ToolCall]) -> str:
+    """A full-duplex model talks on while its backend works, so the conversation can end before the work does."""
+    if any(each.delegation and not each.delegation.is_the_agents_own for each in calls):
+        return _NO_BACKEND
+    running = [each for each in calls if each.end is None]
+    if not running or not all(each.delegation for each in running):  # a tool with no result holds the backend up
+        return ""
+    last_sign = max(each.start if each.end is None else each.end for each in calls)
+    return _STILL_WORKING * (talk.tape.length - last_sign < talk.timeline.samples(_BACKEND_PATIENCE_MS))
 
 
 def _with_no_stand_in(inside: Inside, tools: Sequence[str]) -> list[str]:
