@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from simulator.report.html.report import write_report
 from simulator.runs.results.conclude import conclude
 from simulator.scoring.records import Event, Finding, Sample, StageResult, ToolCallResult
+from simulator.tape.inside import Delegation
 from tests.support.browser import colliding_labels, scrolls_sideways
 from tests.support.results import call, plan_of
 
@@ -86,6 +87,18 @@ def test_a_click_or_a_key_gives_each_calls_details_even_outside_the_recording(pa
         page.keyboard.press(key)
         expect(details).to_contain_text(words)
         expect(page.locator(".work.chosen")).to_have_count(1)
+
+
+def test_a_delegation_lies_above_its_backends_tool_and_its_words_stay_text(page, show):
+    task = Delegation("responses", "Any rooms?", "<b>Room 7</b> is free.")
+    show(call_with(tool("delegation", 3000, 8000, {}, "events", delegation=task), tool("look_up", 4000, 7000)))
+    above, below = boxes_of(page, ".work rect")
+    assert (above[:2], above[2] < below[2]) == ((3000, 8000), True)
+    expect(page.locator(".work.delegation text")).to_have_text("delegation: Any rooms?")
+    page.keyboard.press("t")
+    for place in (".lane-details", ".transcript .delegation"):
+        expect(page.locator(place)).to_contain_text("delegation to a Responses model 5 s")
+        expect(page.locator(f"{place} .exchanged")).to_have_text(["Asked: Any rooms?", f"Returned: {task.returned}"])
 
 
 def test_a_thousand_tool_calls_at_once_take_a_few_rows_and_each_can_be_reached(page, show):
