@@ -5,7 +5,7 @@ import pytest
 import soxr
 
 from simulator.audio.samples import FRAME_NS, to_pcm, to_signal
-from simulator.transports.browser.heard import WEBRTC_DELAY_MS, Heard
+from simulator.transports.browser.heard import WEBRTC_DELAY_MS, PageAudio
 from simulator.transports.browser.relay import JitterBuffer
 from simulator.transports.browser.timecode import BLOCK, PERIOD, RATE, read_timecode, timecode
 from tests.support.sound import first_sound_ms, speech, tone
@@ -16,7 +16,7 @@ START_NS = 7_000_000_000_000
 
 def through_a_page(way_in_ms, way_out_ms, *, reply_ms=500, buffer=None, dropped_ms=None):
     """The caller beeps at 1 s and at 3 s, and the page plays that back. The delays are functions of the time in ms."""
-    heard, said, sent = Heard(LINE_RATE), np.zeros(5 * LINE_RATE, np.float32), np.zeros((2, 6 * RATE), np.float32)
+    heard, said, sent = PageAudio(LINE_RATE), np.zeros(5 * LINE_RATE, np.float32), np.zeros((2, 6 * RATE), np.float32)
     for second in (1, 3):
         said[second * LINE_RATE :][: LINE_RATE // 5] = tone(0.2, rate=LINE_RATE)
 

@@ -18,7 +18,7 @@ from simulator.spec.targets.browser import BrowserTarget
 from simulator.spec.urls import is_loopback
 from simulator.tape.tape import Ending
 from simulator.transports.base import CallFailed
-from simulator.transports.browser.relay import Relay, script
+from simulator.transports.browser.relay import PageRelay, script
 from simulator.transports.browser.timecode import RATE
 from simulator.transports.http import refusal
 
@@ -39,7 +39,7 @@ _CRASHED = Ending("worker_lost", "Chromium, or its tab with the agent's page, cr
 class Chromium:
     page: Page
 
-    def __init__(self, target: BrowserTarget, relay: Relay, on_lost: Callable[[Ending], None]) -> None:
+    def __init__(self, target: BrowserTarget, relay: PageRelay, on_lost: Callable[[Ending], None]) -> None:
         self.troubles: list[str] = []  # that the page has had, to explain a call that it never made
         self._target, self._relay, self._on_lost = target, relay, on_lost
         self._url = URL(target.address)

@@ -19,7 +19,7 @@ _SOUND = gain(-40) * FULL_SCALE
 _OUTAGE_PACKETS = 5  # fewer are concealed, and the jitter buffer says so
 
 
-class Heard:
+class PageAudio:
     def __init__(self, rate: int) -> None:
         self.round_trip = RoundTrip(rate)
         self._buffered = BufferedAudio(rate, WEBRTC_DELAY_MS)

@@ -46,7 +46,7 @@ def script(name: str) -> str:
     return files(__package__).joinpath("scripts", f"{name}.js").read_text("utf-8")
 
 
-class Relay:
+class PageRelay:
     """Each address holds a secret of its own, so the page knows only the microphone's."""
 
     def __init__(self, on_played: Callable[[Pcm, int], None], on_state: Callable[[PageState], None]) -> None:

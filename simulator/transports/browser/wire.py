@@ -12,8 +12,8 @@ from simulator.tape.tape import Ending, Note
 from simulator.transports.base import CallFailed, Wire
 from simulator.transports.browser import elements
 from simulator.transports.browser.chromium import Chromium
-from simulator.transports.browser.heard import Heard
-from simulator.transports.browser.relay import PageState, Relay
+from simulator.transports.browser.heard import PageAudio
+from simulator.transports.browser.relay import PageRelay, PageState
 
 _SECOND_NS = 1_000_000_000
 _QUIET_BEFORE_AN_END_NS = _SECOND_NS // 2  # a page may play out a goodbye, or connect again
@@ -29,11 +29,11 @@ class BrowserWire(Wire):
     caveat = "The page got the caller's audio without the browser's echo cancellation or noise suppression."
 
     def __init__(self, rate: int) -> None:
-        self._heard = Heard(rate)
+        self._heard = PageAudio(rate)
         super().__init__(self._heard.playout)
         self.late_frames = self._heard.stalls
         self._rate = rate
-        self._relay = Relay(self._on_played, self._on_state)
+        self._relay = PageRelay(self._on_played, self._on_state)
         self._state = PageState()
         self._link_since_ns: int | None = None
         self._listened_ns: int | None = None  # when the page last had the microphone
