@@ -65,7 +65,7 @@ async def no_audio_names_the_address_that_mends_it(lab, way, public_address=None
 async def no_audio_with_a_public_address_is_not_the_agents_fault(lab, public_address):
     advice = await advice_on_silence(lab, "changed", public_address=public_address)
     is_wrong = public_address.endswith("99")
-    assert (f"come from {OUTER}. Set" if is_wrong else f"forward those ports to {INNER}") in advice
+    assert (f"knows ringtest as {OUTER}. Set" if is_wrong else f"forward those ports to {INNER}") in advice
 
 
 @case(("no-fragments", "TCP"), ("no-tcp", "UDP"))

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from simulator.transports.sip.net.nat import NatMappings, addresses_to_give, no_audio_advice
+from tests.support.sip_network import CALLEE, established
 
 LOCAL, SERVER = ("172.17.0.2", 5000), ("198.51.100.2", 5060)
 
@@ -54,3 +55,7 @@ def test_a_rush_of_calls_asks_once_and_a_new_connection_asks_again_only_behind_a
 def test_a_nat_between_private_addresses_shows_in_the_via(ours, seen, is_nat, words):
     advice, found = no_audio_advice(ours, (ours, 4000), "10.0.0.3", (seen, 5000))
     assert (found, words in advice) == (is_nat, True)
+
+
+def test_an_agent_that_calls_us_knows_us_by_the_address_that_it_dialled():
+    assert established().callee.events[-1].seen_as == CALLEE.address

@@ -82,10 +82,10 @@ def no_audio_advice(local_host: str, asked: Address, their_host: str, seen: Addr
     start, is_outside = f"ringtest asked for it at {host_and_port(asked)}", _differs(asked[0], local_host)
     other = seen[0] if seen and _differs(seen[0], asked[0]) else None
     if other and is_loopback(asked[0]) and not is_outside:
-        why = f"The far end saw the call come from {other}, so it may be in a container, which cannot reach that"
+        why = f"The far end knows ringtest as {other}, so it may be in a container, which cannot reach that"
         return f"{start}. {why}. Call the container's own address, or put it on the host's network.", True
     if other and is_outside:
-        return f'{start}, but the far end saw the call come from {other}. Set "public_address" to that.', True
+        return f'{start}, but the far end knows ringtest as {other}. Set "public_address" to that.', True
     if is_outside:
         remedy = f'Set "rtp_ports", and have the NAT forward those ports to {local_host}.'
         return f"{start}, the outer address of a NAT, which may not let it in. {remedy} {_OR_SYMMETRIC}", True

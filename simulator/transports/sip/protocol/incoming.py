@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sipmessage import Request
 
+from simulator.spec.targets.sip_uri import SipUri
 from simulator.transports.sip.protocol import messages
 from simulator.transports.sip.protocol.call import SipCall
 from simulator.transports.sip.protocol.dialog import Dialog
@@ -109,7 +110,8 @@ class IncomingCall(SipCall):
         if self._state == "closing":
             self._send_bye()
         else:
-            self._begin()
+            dialled = self.invite.uri  # not our own address, if a NAT forwarded the call
+            self._begin((dialled.host, dialled.port or 0) if isinstance(dialled, SipUri) else None)
 
 
 def _needs_sips_contact(invite: Request) -> bool:
