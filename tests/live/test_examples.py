@@ -83,7 +83,8 @@ def test_the_pipecat_bot_is_met_in_a_livekit_room_with_no_option(tmp_path, in_na
         scenario = write_scenario(tmp_path, KEYS_ALONE)
         result = call(in_namespace, scenario, "webrtc+http://127.0.0.1:7860/start", tmp_path / "out")
     assert result["calls"][0]["framework"] == "pipecat"
-    assert "You pressed 4 2" in noted(result, "agent_transcript")
+    assert "DTMF: 42#" in noted(result, "caller_transcript")
+    assert result["metrics"]["answered"]["rate"] == 1
 
 
 def two_calls(enter, agent, environment, scenarios, folder):

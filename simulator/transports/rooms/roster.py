@@ -77,7 +77,7 @@ class Roster:
     def hear(self, participant: str, pcm: Pcm) -> None:
         """For the audio of those who are not recorded. The agent hears it, and we would not know what it answers."""
         if (speaker := self._speakers.get(participant)) and not self.is_the_agent(participant) and is_audible(pcm):
-            self._spoil(f'"{speaker.names[0]}" made a sound in the room, and the agent may have taken it for ours.')
+            self._spoil(f'"{speaker.names[0]}" made a sound in the room, which the agent heard too. Have them mute.')
 
     @property
     def why_no_agent(self) -> str:
