@@ -118,7 +118,7 @@ def test_a_request_that_is_refused_as_too_long_is_not_sent_again(asked, body):
     assert len(server.requests) == 1
 
 
-def cutting_server(context=1024, *, to_half=False, fingerprint="fp_ollama"):
+def cutting_server(context=1024, *, to_half=False, fingerprint="fp_ollama", for_a_schema=0):
     """Drops the oldest messages, and then cuts what is left, as Ollama does. A word is a token."""
 
     def answer(body):
@@ -127,6 +127,7 @@ def cutting_server(context=1024, *, to_half=False, fingerprint="fp_ollama"):
             others.pop(0)
         count = system + sum(others)
         kept = count if count <= context else context // 2 + 2 if to_half else context
+        kept += for_a_schema * ("response_format" in body)
         usage = {"prompt_tokens": kept, "completion_tokens": body.get("max_tokens", 40)}
         return 200, completion("{}")[1] | {"usage": usage, "system_fingerprint": fingerprint}
 
@@ -143,6 +144,7 @@ def of_lengths(*words):
         ((100, 925), {}),  # by one token
         ((100, 5000), {}),
         ((100, 925), {"to_half": True}),
+        ((100, 925), {"for_a_schema": 60}),
         ((100, 900), {}),  # the reply pushes the start out
         ((100, 30, 450, 450), {}),  # a short message is dropped, which leaves room
         ((100, 925), {"fingerprint": None}),  # behind a gateway
@@ -167,6 +169,13 @@ def test_a_request_that_fits_is_answered_and_checked_only_if_in_doubt(asked, wor
     with cutting_server(fingerprint=fingerprint) as server:
         assert asked(server, of_lengths(*words), schema) == "{}"
     assert [each.body.get("max_tokens") for each in server.requests] == [None, 1][:requests]
+
+
+@pytest.mark.parametrize("fingerprint", [None, "fp_ollama"])
+def test_tokens_that_the_server_adds_for_a_schema_are_not_taken_for_a_cut(asked, fingerprint):
+    """OpenAI counts the schema. Ollama asks a reasoning model a second time, with its reasoning in the prompt."""
+    with cutting_server(fingerprint=fingerprint, for_a_schema=60) as server:
+        assert asked(server, of_lengths(100, 352)) == "{}"
 
 
 def test_the_caller_does_not_speak_from_a_long_dialogue_whose_start_was_dropped(asked):

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from simulator.error_bodies import error_in
@@ -104,18 +105,25 @@ def _negotiated(
 def _require_room(client: "OpenAI", model: str, messages: Sequence[tuple[str, str]], count: TokenCount) -> None:
     import openai
 
-    # Ollama knows only max_tokens, which OpenAI's reasoning models refuse.
-    for limit in ({"max_tokens": 1}, {}):
-        try:
-            with_padding = TokenCount.of(_complete(client, model, count.padded(messages), **limit))
-            break
-        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-            if is_an_overflow(_complaint_in(error)):  # a server that refuses what does not fit has cut nothing
-                return
-            if not limit:
-                raise
-    if not count.had_room(with_padding):
+    try:
+        has_room = count.had_room(messages, partial(_count_of, client, model))
+    except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+        if is_an_overflow(_complaint_in(error)):  # a server that refuses what does not fit has cut nothing
+            return
+        raise
+    if not has_room:
         raise ModelFailed(f"the request does not fit in its context, so the server cut it. {HOW_TO_ENLARGE}")
+
+
+def _count_of(client: "OpenAI", model: str, messages: Sequence[tuple[str, str]]) -> TokenCount | None:
+    import openai
+
+    try:  # Ollama knows only max_tokens, which OpenAI's reasoning models refuse
+        return TokenCount.of(_complete(client, model, messages, max_tokens=1))
+    except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+        if is_an_overflow(_complaint_in(error)):
+            raise
+    return TokenCount.of(_complete(client, model, messages))
 
 
 def _complaint_in(error: "APIStatusError") -> str:

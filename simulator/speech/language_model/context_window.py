@@ -8,7 +8,7 @@ padding as long as the reply. If the count grows by as much, both the request an
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 HOW_TO_ENLARGE = (
@@ -54,11 +54,22 @@ class TokenCount(NamedTuple):
         is_round = (self.prompt + _NEAR_A_STEP) % _SIZE_STEP <= 2 * _NEAR_A_STEP
         return (self.is_ollamas and not is_short) or is_too_few or is_round
 
-    def padded(self, messages: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
-        """The padding goes in the message that would be dropped first."""
-        oldest = next(place for place, (role, _) in enumerate(messages) if role != "system")
-        padding = " x" * (self.reply + _SPARE_WORDS)
-        return [(role, text + padding * (place == oldest)) for place, (role, text) in enumerate(messages)]
+    def had_room(
+        self, messages: Sequence[tuple[str, str]], count_of: Callable[[list[tuple[str, str]]], Self | None]
+    ) -> bool:
+        """`count_of` sends a request with no schema.
 
-    def had_room(self, with_padding: Self | None) -> bool:
-        return with_padding is not None and with_padding.prompt >= self.prompt + self.reply
+        Our own count may include what the server added for the schema: OpenAI counts the schema itself, and Ollama a
+        reasoning model's thoughts. So a padded request that falls short is sent once more, with the difference too.
+        """
+        needed, words = self.prompt + self.reply, self.reply + _SPARE_WORDS
+        count = count_of(_padded(messages, words))
+        if count and count.prompt < needed:
+            count = count_of(_padded(messages, min(words + needed - count.prompt + _SPARE_WORDS, 2 * _MOST_WORDS)))
+        return count is not None and count.prompt >= needed
+
+
+def _padded(messages: Sequence[tuple[str, str]], words: int) -> list[tuple[str, str]]:
+    """The padding goes in the message that would be dropped first."""
+    oldest = next(place for place, (role, _) in enumerate(messages) if role != "system")
+    return [(role, text + " x" * words * (place == oldest)) for place, (role, text) in enumerate(messages)]
