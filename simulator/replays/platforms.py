@@ -44,9 +44,7 @@ async def fetch(source: str, scratch: Path, name: str = "recording") -> Fetched:
     keys = [value for name, value in os.environ.items() if name in _KEY_VARIABLES]
     try:
         if not by_id:
-            if os.environ.get("TWILIO_AUTH_TOKEN") and (named := _as_twilios_recording(source)):
-                return await _from_twilio(named["sid"], scratch, named["account"])
-            return Fetched(await _download(source, {}, scratch / name))
+            return await _with_twilios_login(source, scratch) or Fetched(await _download(source, {}, scratch / name))
         if not re.fullmatch(r"[\w-]{1,100}", by_id[2], re.ASCII):
             raise ValueError(f'needs a call\'s id after "{by_id[1]}:"')
         if by_id[1] == "twilio":
@@ -106,11 +104,23 @@ async def _from_twilio(sid: str, scratch: Path, of_account: str | None = None) -
         raise
 
 
-def _as_twilios_recording(url: str) -> re.Match[str] | None:
-    """A callback's RecordingUrl. Fetched as it is, it needs a login, and may be mixed down to mono."""
+async def _with_twilios_login(url: str, scratch: Path) -> Fetched | None:
+    """For a callback's RecordingUrl. Fetched as it is, that may need a login, and may be mixed down to mono.
+
+    None for any other URL, and for a recording that our login cannot read, which may still be public.
+    """
+    if not all(os.environ.get(name, "").strip() for name in ("TWILIO_ACCOUNT_SID", "TWILIO_AUTH_TOKEN")):
+        return None
     base = re.escape(_api("tel", {}).url.rstrip("/"))
     path = r"/2010-04-01/Accounts/(?P<account>AC\w+)/Recordings/(?P<sid>RE\w+)(\.wav|\.mp3|\.json)?(\?.*)?"
-    return re.fullmatch(base + path, url, re.ASCII)
+    if not (named := re.fullmatch(base + path, url, re.ASCII)):
+        return None
+    try:
+        return await _from_twilio(named["sid"], scratch, named["account"])
+    except CallFailed as error:
+        if error.ending.status in (401, 403, 404):
+            return None
+        raise
 
 
 def _variable(name: str) -> str:

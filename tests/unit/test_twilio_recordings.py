@@ -80,6 +80,19 @@ def test_a_recordings_url_is_fetched_with_the_login_and_both_channels(fetched, s
     assert all(request.headers["Authorization"] for request in server.requests)
 
 
+@pytest.mark.parametrize("status", [401, 403, 404])
+def test_a_public_url_of_an_account_that_the_login_cannot_read_is_fetched_as_it_is(fetched, server, status):
+    path = "/2010-04-01/Accounts/AC2/Recordings/RE1"
+    assert fetched(f"{server.url}{path}.wav", pages={f"{path}.json": status, f"{path}.wav": "open"}) == ("open", None)
+    assert server.requests[-1].headers["Authorization"] is None
+
+
+def test_a_url_needs_no_account_sid_just_because_a_token_is_set(fetched, server, monkeypatch):
+    monkeypatch.delenv("TWILIO_ACCOUNT_SID")
+    path = f"{ACCOUNT}/Recordings/RE1.wav"
+    assert fetched(server.url + path, pages={path: "open"}) == ("open", None)
+
+
 def test_the_same_path_on_another_host_gets_no_login(fetched):
     with http_server(lambda _: (200, b'"other"', {})) as other:
         assert fetched(f"{other.url}{ACCOUNT}/Recordings/RE1", RECORDING) == ("other", None)
