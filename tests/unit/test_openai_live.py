@@ -125,6 +125,13 @@ def test_the_stand_ins_are_declared_to_the_backend_beside_its_own_tools():
     assert [each.get("name", each["type"]) for each in sent["tools"]] == ["web_search", "book", "look_up"]
 
 
+def test_a_stand_ins_schema_is_not_made_strict_unless_the_target_declares_the_tool():
+    own = [{"type": "function", "name": "book"}]
+    live = LiveSession(TOOLS, body={"delegation": {"responses": {"tools": own}}})
+    sent = live.config["delegation"]["responses"]["tools"]
+    assert {each["name"]: each.get("strict") for each in sent} == {"book": None, "look_up": False}
+
+
 @pytest.mark.parametrize(
     ("tools", "body", "words"),
     [
@@ -252,10 +259,32 @@ def test_a_tool_that_the_backend_runs_itself_is_listed_and_not_answered():
     assert (live.calls, live.commands(700)) == ([("delegation", 100, 700, "ok"), ("web_search", 100, 700, "ok")], [])
 
 
-def test_a_backend_that_waits_for_an_approval_excuses_the_model():
+APPROVAL = {"type": "mcp_approval_request", "id": "a1", "name": "cancel_booking"}
+SHELL = {"type": "shell_call", "id": "s1", "call_id": "c1", "action": {"commands": ["date"]}}
+
+
+@pytest.mark.parametrize(("item", "listed"), [(APPROVAL, []), (SHELL | {"environment": {"type": "local"}}, ["shell"])])
+def test_a_backend_that_waits_for_what_we_cannot_give_is_excused_and_its_tools_are_not_known(item, listed):
     live = LiveSession()
-    live.says(100, delegated("d1", "responses", 0), *response("d1", {"type": "mcp_approval_request", "id": "a1"}))
-    assert (live.calls, "mcp_approval_request" in live.wire.report.excuse) == ([("delegation", 100, None, None)], True)
+    live.says(100, delegated("d1", "responses", 0), from_backend("d1", "output_item.added", item=item))
+    live.says(100, *response("d1", item)[1:])
+    assert live.calls == [(name, 100, None, None) for name in ("delegation", *listed)]
+    assert item["type"] in live.wire.report.excuse
+    assert item["type"] in inside(live).tool_sources[0].gap
+
+
+def test_a_shell_in_openais_container_needs_no_answer():
+    live, shell = LiveSession(), SHELL | {"environment": {"type": "container_reference", "container_id": "k1"}}
+    live.says(100, delegated("d1", "responses", 0), *response("d1", shell))
+    assert ([outcome for *_, outcome in live.calls], live.wire.report.excuse) == (["ok", "ok"], "")
+
+
+def test_a_realtime_model_that_waits_for_an_approval_is_excused_too():
+    realtime = Wired(settings_of(target_of("gpt-realtime-2.1")).dialect, 16_000)
+    realtime.arrives(0, {"type": "session.updated", "session": {}})
+    realtime.arrives(100, {"type": "response.output_item.done", "item": APPROVAL})
+    assert APPROVAL["type"] in realtime.wire.report.excuse
+    assert APPROVAL["type"] in inside(realtime).tool_sources[0].gap
 
 
 @pytest.mark.parametrize(

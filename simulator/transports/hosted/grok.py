@@ -11,7 +11,7 @@ from simulator.spec.targets.hosted import GrokTarget, mappings_in
 from simulator.tape.inside import arguments_in
 from simulator.tape.tape import Ending, Note
 from simulator.transports.base import Dialling, Leg
-from simulator.transports.dialect import Answer, Event, RevisedWords, object_in, text_in, tool_events_in
+from simulator.transports.dialect import Answer, Event, RevisedWords, text_in, tool_events_in
 from simulator.transports.hosted import as_websocket, deep_merged
 from simulator.transports.hosted.openai import OpenAiRealtime, with_stand_ins
 from simulator.transports.hosted.openai_responses import ALREADY_ACTIVE
@@ -43,12 +43,6 @@ class GrokRealtime(OpenAiRealtime):
         self._runs_tools_itself = len(self._functions) < len(tools)
         self._response: object = None  # the id of the one that is active
         self._cancelled: object = None
-
-    def read(self, message: bytes | str) -> Iterator[Event]:
-        event = self._as_openai_has_it(object_in(message))
-        self._gate.on_event(event)
-        yield from self._events_of(event)
-        yield from map(Answer, self._gate.requests())
 
     def _as_openai_has_it(self, event: dict[str, Any]) -> dict[str, Any]:
         match event:

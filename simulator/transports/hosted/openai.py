@@ -83,10 +83,14 @@ class OpenAiRealtime(AudioDialect):
             yield {"type": "conversation.item.truncate", "item_id": item, "content_index": 0, "audio_end_ms": played_ms}
 
     def read(self, message: bytes | str) -> Iterator[Event]:
-        event = object_in(message)
+        event = self._as_openai_has_it(object_in(message))
         self._gate.on_event(event)
         yield from self._events_of(event)
         yield from map(Answer, self._gate.requests())
+
+    def _as_openai_has_it(self, event: dict[str, Any]) -> dict[str, Any]:
+        """For another vendor's variant of the protocol."""
+        return event
 
     def _events_of(self, event: dict[str, Any]) -> Iterator[Event]:
         match event.get("type"):
@@ -146,6 +150,9 @@ class OpenAiRealtime(AudioDialect):
         """A call counts once the model has written all of it, even if the caller then cuts the response short."""
         if item["type"] == "mcp_call":
             yield from mcp_events(item, is_done=True)
+        elif item["type"] == "mcp_approval_request" and not self.excuse:
+            self.excuse, events = left_waiting("model", item)
+            yield from events
         elif item["type"] == "function_call" and item.get("status", "completed") == "completed":
             call_id, name = text_in(item, "call_id"), text_in(item, "name")
             if call_id not in self._call_ids:
@@ -168,12 +175,18 @@ def mcp_events(item: dict[str, Any], is_done: bool) -> Iterator[Event]:
         yield ToolEnded("events", text_in(item, "id"), "error" if item.get("error") else "ok")
 
 
-def with_stand_ins(declared: object, stand_ins: Mapping[str, StandIn]) -> list[object]:
-    """A tool that the target declares too keeps whatever its stand-in leaves out."""
+def left_waiting(who: str, item: dict[str, Any]) -> tuple[str, list[Event]]:
+    """An excuse, and events, for a request that ringtest cannot answer. What would have been called next is unknown."""
+    clause = f"{who} waited for an answer to its {item['type']}, which ringtest cannot give"
+    return f"The {clause}.", [Note("error", f"The {clause}."), ToolSource("events", True, gap=f"the {clause}")]
+
+
+def with_stand_ins(declared: object, stand_ins: Mapping[str, StandIn], **defaults: object) -> list[object]:
+    """A tool that the target declares too keeps whatever its stand-in leaves out. Any other gets the `defaults`."""
     tools = list(declared) if isinstance(declared, list) else []
     for name, stand_in in named_stand_ins(stand_ins).items():
         known = next((each for each in tools if found_in(each, "name") == name), None)
-        tool = {"type": "function", "name": name, **(known or {"parameters": _ANY_ARGUMENTS})}
+        tool = {"type": "function", "name": name, **(known or {"parameters": _ANY_ARGUMENTS, **defaults})}
         if stand_in.description:
             tool["description"] = stand_in.description
         if stand_in.parameters is not None:

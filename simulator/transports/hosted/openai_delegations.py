@@ -25,7 +25,7 @@ from simulator.transports.dialect import (
     ToolResult,
     text_in,
 )
-from simulator.transports.hosted.openai import mcp_events
+from simulator.transports.hosted.openai import left_waiting, mcp_events
 from simulator.transports.hosted.openai_fragments import moment_in
 from simulator.transports.http import found_in
 from simulator.transports.tool_log import ToolEnded, ToolStarted
@@ -139,10 +139,10 @@ class Delegations:
                     calls.add(call_id)
                 arguments = arguments_in(item.get("arguments") or {})
                 yield ClientToolCall(call_id, name, arguments, partial(self._answer, call_id))
-        elif item["type"] in _UNANSWERABLE:
+        elif _is_unanswerable(item):
             response.is_stuck = True
-            self.excuse = f"The backend waited for an answer to its {item['type']}, which ringtest cannot give."
-            yield Note("error", self.excuse)
+            self.excuse, events = left_waiting("backend", item)
+            yield from events
             if item["type"] != "mcp_approval_request":
                 yield ToolStarted("events", text_in(item, "call_id"), str(item.get("name") or _tool_of(item)))
 
@@ -181,10 +181,16 @@ def _hosted_tool_events(item: dict[str, Any], is_done: bool) -> Iterator[Event]:
     """OpenAI runs these itself."""
     if item["type"] == "mcp_call":
         yield from mcp_events(item, is_done)
-    elif item["type"] in _HOSTED_TOOLS:
+    elif item["type"] in _HOSTED_TOOLS and not _is_unanswerable(item):
         yield ToolStarted("events", text_in(item, "id"), _tool_of(item), arguments_in(item.get("action") or {}))
         if is_done:
             yield ToolEnded("events", text_in(item, "id"), "error" if item.get("status") == "failed" else "ok")
+
+
+def _is_unanswerable(item: dict[str, Any]) -> bool:
+    """A shell runs on the client, unless it is in one of OpenAI's containers."""
+    is_local = item["type"] == "shell_call" and found_in(item, "environment", "type") != "container_reference"
+    return is_local or item["type"] in _UNANSWERABLE
 
 
 def _tool_of(item: dict[str, Any]) -> str:

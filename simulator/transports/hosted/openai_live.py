@@ -122,7 +122,8 @@ def _delegation_for(target: OpenAiTarget, tools: Mapping[str, StandIn]) -> dict[
         delegation["responses"] = {"model": _BACKEND_MODEL, **instructions}
     delegation = deep_merged(delegation, given if isinstance(given, dict) else {})
     if named_stand_ins(tools) and isinstance(backend := delegation.get("responses"), dict):
-        delegation["responses"] = backend | {"tools": openai.with_stand_ins(backend.get("tools"), tools)}
+        # Left to itself, Responses makes a schema strict: every argument is then required, and no other is allowed.
+        delegation["responses"] = backend | {"tools": openai.with_stand_ins(backend.get("tools"), tools, strict=False)}
     return delegation
 
 
