@@ -123,6 +123,6 @@ async def _run_to_the_end(
     if already_gone and audio_had_stopped and tape.ending.reason == "caller_hung_up":
         tape.ending = already_gone
     if tape.ending.is_the_agents and not tape.ending.transferred_to:
-        tape.ending = await leg.failure_behind_the_hang_up() or tape.ending
+        await leg.explain_the_hang_up(tape)
     tape.notes[:0] = [(0, note) for note in leg.notes]
     return tape

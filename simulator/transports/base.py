@@ -281,7 +281,7 @@ class Leg:
 
     rate: int | None = None  # the one of the target's `line_rates` that the far end chose
     media: MediaNeeds | None = None  # if the far end chose a wire that needs another kind of media process
-    why_it_ended: Callable[[], Awaitable[Ending | Note | None]] | None = None  # asks the agent's platform
+    why_it_ended: Callable[[Ending], Awaitable[Ending | Note]] | None = None  # asks the agent's platform
     add_record: Callable[[Tape, asyncio.Future[Ending]], Awaitable[None]] | None = None  # the platform's, of the call
     end_request: HangUp | None = None  # to the agent's platform, for a call whose wire did not close in order
 
@@ -306,13 +306,14 @@ class Leg:
     def forward_changes(self, send: Callable[[object], None]) -> None:
         """Gives the leg a function, `send`, that passes an update to its wire's `change`."""
 
-    async def failure_behind_the_hang_up(self) -> Ending | None:
-        """Asked once the agent seems to have hung up, since its platform may know better."""
-        said = await self.why_it_ended() if self.why_it_ended else None
+    async def explain_the_hang_up(self, tape: Tape) -> None:
+        """For an agent that seems to have hung up. Its platform's failure looks the same, so the platform is asked."""
+        said = await self.why_it_ended(tape.ending) if self.why_it_ended else tape.ending
         if isinstance(said, Note):
             self.notes.append(said)
-            return None
-        return said
+            tape.line_report = replace(tape.line_report, hang_up_doubt=said.text.rstrip("."))
+        else:
+            tape.ending = said
 
     async def look_inside(self, tape: Tape, stop: asyncio.Future[Ending]) -> None:
         """Adds the tool calls and the transcript that the agent's platform has kept. It waits no longer than `stop`."""

@@ -56,7 +56,7 @@ def looked_up(kind, replies, tape=None, is_stopped=False, agent_hung_up=False, c
             target = target_of(f"{kind}:agent-1", api_key=KEY, base_url=f"http://{address}")
             leg = await recipe.dial(target, Dialling("run", "call", "scenario", **dict.fromkeys(checks, True)))
             if agent_hung_up:
-                await leg.failure_behind_the_hang_up()
+                await leg.explain_the_hang_up(a_tape())
             await leg.look_inside(tape, stop)
 
     asyncio.run(look())

@@ -13,7 +13,7 @@ from twilio.request_validator import RequestValidator
 from simulator.runs.execute.pacing import Readiness
 from simulator.spec.loading.document import Document
 from simulator.spec.targets import parse_target
-from simulator.tape.tape import Tape
+from simulator.tape.tape import Ending, Tape
 from simulator.transports.base import CallFailed, Dialling
 from simulator.transports.hosted import retell, vapi
 from simulator.transports.http import Endpoint
@@ -243,8 +243,9 @@ def test_a_platforms_record_tells_its_own_failure_from_a_hang_up(kind, reason, f
     async def ask():
         async with serving(api) as address:
             leg = await recipe.dial(target_of(f"{kind}:agent-1", api_key=KEY, base_url=f"http://{address}"), DIALLING)
-            return await leg.failure_behind_the_hang_up(), leg.notes
+            await leg.explain_the_hang_up(tape := Tape(rate=1000, length=0, ending=Ending("agent_hung_up")))
+            return tape, leg.notes
 
-    ending, notes = asyncio.run(ask())
-    is_a_failure = ending and not ending.is_the_agents
-    assert (ending.detail if is_a_failure else None, "did not say" in notes[-1].text) == (failure, reason is None)
+    tape, notes = asyncio.run(ask())
+    assert (None if tape.ending.is_the_agents else tape.ending.detail) == failure
+    assert ["did not say" in text for text in (notes[-1].text, tape.line_report.hang_up_doubt)] == [reason is None] * 2

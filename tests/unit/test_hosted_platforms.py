@@ -7,7 +7,7 @@ import typing
 import pytest
 from aiohttp import web
 
-from simulator.tape.tape import Ending, Note
+from simulator.tape.tape import Ending, Note, Tape
 from simulator.transports.base import Dialling
 from simulator.transports.dialect import events_in
 from simulator.transports.hosted import pipecat_cloud, retell, vapi
@@ -47,13 +47,14 @@ NORMAL = {
         "transferred": {"call_transfer", "transfer_bridged"},
     },
 }
+CLOSED = Ending("agent_hung_up", "The WebSocket closed with code 1000.")
 RECIPES = {"vapi": vapi, "retell": retell, "pipecat": pipecat_cloud}
 STARTED = {"id": "c1", "call_id": "c1", "access_token": "t", "transport": {"websocketCallUrl": "ws://127.0.0.1:9/"}}
 
 
-def dialled(url, dialling=DIALLING, started=STARTED, record=None, **options):
-    """The request that starts the call, the leg, and the ending that the record gives."""
-    sent = []
+def dialled(url, dialling=DIALLING, started=STARTED, record=None, seen=CLOSED, **options):
+    """The request that starts the call, the leg, and a tape that ended as `seen` until the record was read."""
+    sent, tape = [], Tape(rate=1000, length=0, ending=seen)
 
     async def api(request):
         sent.extend([await request.json()] if request.method == "POST" else [])
@@ -63,14 +64,16 @@ def dialled(url, dialling=DIALLING, started=STARTED, record=None, **options):
         async with serving(api) as address:
             target = target_of(url, api_key=KEY, base_url=f"http://{address}", **options)
             leg = await RECIPES[target.known_framework].dial(target, dialling)
-            return sent[0], leg, record and await leg.failure_behind_the_hang_up()
+            if record:
+                await leg.explain_the_hang_up(tape)
+            return sent[0], leg, tape
 
     return asyncio.run(dial())
 
 
 def ending_in_the_record(kind, reason, **more):
     field = {"vapi": "endedReason", "retell": "disconnection_reason"}[kind]
-    return dialled(f"{kind}:a", record={field: reason, **more})[2]
+    return dialled(f"{kind}:a", record={field: reason, **more})[2].ending
 
 
 def said_by(dialect, **message):
@@ -148,9 +151,16 @@ def test_vapis_own_words_on_a_failure_are_quoted():
 
 
 @pytest.mark.parametrize(("kind", "reason"), [("vapi", "customer-ended-call"), ("retell", "user_hangup")])
-def test_a_record_that_blames_the_caller_leaves_the_ending_and_adds_a_note(kind, reason):
-    _, leg, ending = dialled(f"{kind}:a", record={"endedReason": reason, "disconnection_reason": reason})
-    assert (ending, "the caller hung up" in leg.notes[-1].text) == (None, True)
+def test_a_record_that_blames_the_caller_leaves_the_hang_up_in_doubt(kind, reason):
+    _, leg, tape = dialled(f"{kind}:a", record={"endedReason": reason, "disconnection_reason": reason})
+    assert (tape.ending, "the caller hung up" in tape.line_report.hang_up_doubt) == (CLOSED, True)
+    assert "the caller hung up" in leg.notes[-1].text
+
+
+def test_a_reason_that_came_on_the_line_needs_none_from_the_record():
+    (seen,) = said_by(vapi.Vapi(16_000), type="status-update", status="ended", endedReason="assistant-ended-call")
+    *_, tape = dialled("vapi:a", record={"endedReason": "customer-ended-call"}, seen=seen)
+    assert (tape.ending, tape.line_report.hang_up_doubt) == (seen, "")
 
 
 def test_an_end_with_no_reason_is_left_to_the_record():

@@ -34,17 +34,18 @@ class CallRecord:
     _latest: Any = field(default=None, repr=False)
 
     async def why_it_ended(
-        self, reasons: EndedReasons, reason_field: str, details: Callable[[Any], tuple[object, object]]
+        self, reasons: EndedReasons, reason_field: str, details: Callable[[Any], tuple[object, object]], seen: Ending
     ) -> Ending | Note:
-        """Gives a note if the record does not say. `details` finds a transfer's destination, and any message."""
+        """Gives a note if neither the record nor the line says. `details` finds a destination, and any message."""
+        lack = "did not say why the call ended"
         with suppress(CallFailed, TimeoutError):
             async with asyncio.timeout(_REASON_WAIT_S):
                 while not (reason := found_in(await self._fetch(), reason_field)):
                     await asyncio.sleep(_ASK_EVERY_S)
-            if reasons.blames_the_caller(str(reason)):  # we close our end too, and the platform may see that first
-                return Note("connection", f"{self.platform}'s record says that the caller hung up: {reason}.")
-            return reasons.ending(str(reason), *details(self._latest))
-        return Note("connection", f"{self.platform}'s record did not say why the call ended.")
+            if not reasons.blames_the_caller(str(reason)):  # we close our end too, and the platform may see that first
+                return reasons.ending(str(reason), *details(self._latest))
+            lack = f"says that the caller hung up ({reason})"
+        return seen if reasons.explain(seen) else Note("connection", f"{self.platform}'s record {lack}.")
 
     async def add_to(self, tape: Tape, stop: asyncio.Future[Ending]) -> None:
         """Waits for the record only if a check needs it."""

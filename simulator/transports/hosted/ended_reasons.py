@@ -25,9 +25,17 @@ class EndedReasons:
     def blames_the_caller(self, reason: str) -> bool:
         return _is_among(reason, *self.by_the_caller)
 
+    def explain(self, ending: Ending) -> bool:
+        """Whether that ending was made from one of the platform's reasons."""
+        return ending.detail.startswith(self._opening)
+
+    @property
+    def _opening(self) -> str:
+        return f"{self.platform} ended the call:"
+
     def ending(self, reason: str, destination: object = None, message: object = None) -> Ending:
         """`destination` and `message` are as the platform gave them, and count only if they are text."""
-        detail = f"{self.platform} ended the call: {_text(reason)}."
+        detail = f"{self._opening} {_text(reason)}."
         if _is_among(reason, *self.hang_ups):
             return Ending("agent_hung_up", detail)
         if _is_among(reason, *self.transfers):
