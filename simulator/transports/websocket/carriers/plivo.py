@@ -90,7 +90,8 @@ class Plivo(Carrier):
 @reads_a_reply
 async def dial(target: PlivoTarget, dialling: Dialling) -> Leg:
     call_id, requests = str(uuid.uuid4()), CarrierRequests(target, dialling, partial(_signature, target))
-    url, content_type, extra_headers = target.address, target.content_type or "audio/x-mulaw;rate=8000", ""
+    url, extra_headers = target.address, ""
+    content_type: str = target.content_type or "audio/x-mulaw;rate=8000"
     if target.is_a_webhook:
         stream = await requests.stream_element("Plivo XML", target.answer_method, _form(target, call_id), _deciding)
         url, extra_headers = checked_stream_url(stream.text, "<Stream>"), stream.get("extraHeaders", "")
