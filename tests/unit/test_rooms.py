@@ -68,22 +68,65 @@ def test_an_agent_that_only_leaves_the_room_has_not_hung_up_on_a_phone(reason, e
     assert asyncio.run(leave()) == (ending, ending is None)
 
 
+class ExistingLiveKitRoom:
+    """Its agent is named "bot"."""
+
+    def __init__(self):
+        self.wire = SharedLiveKitWire(16_000, True, False, SharedRoom("bot"))
+        self.wire._run = lambda work: work.close()
+        self._room, self._present = self.wire._room, self.wire._room._remote_participants
+
+    def join(self, name, kind="STANDARD", has_a_microphone=True):
+        publication = SimpleNamespace(kind=rtc.TrackKind.KIND_AUDIO, name="microphone", muted=False)
+        self._present[name] = SimpleNamespace(
+            sid=name,
+            identity=name,
+            name="",
+            kind=rtc.ParticipantKind.Value(f"PARTICIPANT_KIND_{kind}"),
+            attributes={},
+            track_publications={1: publication} if has_a_microphone else {},
+            disconnect_reason=rtc.DisconnectReason.CLIENT_INITIATED,
+        )
+        if has_a_microphone:
+            self._room.emit("track_subscribed", f"{name}'s track", publication, self._present[name])
+
+    def leave(self, name):
+        """Returns how the call has ended, if it has."""
+        self._room.emit("participant_disconnected", self._present.pop(name))
+        return self.wire.ending and self.wire.ending.reason
+
+
 @pytest.mark.parametrize(("leaver", "ending"), [("ada", None), ("bot", "agent_hung_up")])
 def test_in_an_existing_livekit_room_only_the_agent_is_recorded_and_only_it_can_hang_up(leaver, ending):
     async def call():
-        wire = SharedLiveKitWire(16_000, True, False, SharedRoom("bot"))
-        wire._run, present = lambda work: work.close(), wire._room._remote_participants
-        for name in ("ada", "bot"):
-            publication = SimpleNamespace(kind=rtc.TrackKind.KIND_AUDIO, name="microphone", muted=False)
-            about = {"kind": 0, "attributes": {}, "disconnect_reason": rtc.DisconnectReason.CLIENT_INITIATED}
-            present[name] = SimpleNamespace(
-                sid=name, identity=name, name="", track_publications={1: publication}, **about
-            )
-            wire._room.emit("track_subscribed", f"{name}'s track", publication, present[name])
-        wire._room.emit("participant_disconnected", present.pop(leaver))
-        return [note.text for _, note in wire.notes], wire.ending and wire.ending.reason
+        room = ExistingLiveKitRoom()
+        room.join("ada")
+        room.join("bot")
+        return room.leave(leaver), [note.text for _, note in room.wire.notes]
 
-    assert asyncio.run(call()) == (["Recording bot."], ending)
+    assert asyncio.run(call()) == (ending, ["Recording bot."])
+
+
+@pytest.mark.parametrize("has_a_microphone", [False, True])
+def test_another_agent_that_was_there_first_does_not_hide_a_hang_up(has_a_microphone):
+    async def call():
+        room = ExistingLiveKitRoom()
+        room.join("note-taker", "AGENT", has_a_microphone)
+        room.wire._choose_voice()  # as it does on joining
+        room.join("bot", "AGENT")
+        return room.leave("bot")
+
+    assert asyncio.run(call()) == "agent_hung_up"
+
+
+def test_an_agent_that_comes_to_take_over_and_leaves_without_a_word_ends_the_call():
+    async def call():
+        room = ExistingLiveKitRoom()
+        room.join("bot", "AGENT")
+        room.join("next", "AGENT", has_a_microphone=False)
+        return room.leave("bot"), room.leave("next")
+
+    assert asyncio.run(call()) == (None, "agent_hung_up")
 
 
 def test_a_token_that_is_used_twice_is_no_hang_up():

@@ -63,14 +63,22 @@ def test_only_another_agent_takes_a_call_over(other, agent):
 
 
 @pytest.mark.parametrize(("after_s", "is_excused"), [(1, True), (60, False)])
-def test_an_agent_that_follows_a_listener_out_is_not_blamed(after_s, is_excused):
+def test_an_agent_that_follows_a_listener_out_is_neither_blamed_nor_known_to_have_hung_up(after_s, is_excused):
     roster = roster_of([BOT])
     roster.on_left("a listener", 10)
     roster.on_left(BOT.id, 10 + after_s)
-    assert bool(roster.added_to(LineReport()).excuse) == is_excused
+    report = roster.added_to(LineReport())
+    assert bool(report.excuse) == bool(report.hang_up_doubt) == is_excused
 
 
 @pytest.mark.parametrize("has_our_bot", [False, True])
 def test_an_agent_that_was_there_first_may_have_a_past_unless_we_started_it(has_our_bot):
     roster = roster_of([Speaker("2", ("bot",), was_there_first=True)], has_our_bot=has_our_bot)
     assert roster.added_to(LineReport()).agent_was_there == bool(roster.caveat) == (not has_our_bot)
+
+
+def test_an_agent_that_was_in_the_room_all_along_does_not_take_the_call_over():
+    bystander = Speaker("4", ("translator",), was_there_first=True, is_an_agent=True)
+    roster = roster_of([bystander, WORKER], agent_identity="worker")
+    roster.on_left(WORKER.id, 0)
+    assert (roster.agent, roster.trouble) == (None, "")

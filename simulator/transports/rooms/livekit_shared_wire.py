@@ -76,11 +76,15 @@ class SharedLiveKitWire(LiveKitWire):
         return next((track for track, owner in self._voices.items() if self._roster.is_the_agent(owner.sid)), None)
 
     def _on_participant_gone(self, participant: rtc.RemoteParticipant) -> None:
-        was_the_agent = self._roster.is_the_agent(participant.sid)
+        was_awaited = self._roster.has_lost_an_agent and self._may_take_over(participant)
+        had_the_call = was_awaited or self._roster.is_the_agent(participant.sid)
         self._roster.on_left(participant.sid, time.monotonic())
         self._forget(participant)
-        if was_the_agent and not self._has_an_agent:
+        if had_the_call and not self._has_an_agent:
             self._on_agent_gone(participant.disconnect_reason)
+
+    def _may_take_over(self, participant: rtc.RemoteParticipant) -> bool:
+        return super()._may_take_over(participant) and participant.sid not in (self._there_first or ())
 
     def _stop(self, ending: Ending) -> None:
         super()._stop(ending)

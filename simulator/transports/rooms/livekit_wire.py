@@ -203,8 +203,10 @@ class LiveKitWire(Wire):
 
     @property
     def _has_an_agent(self) -> bool:
-        kinds = [each.kind for each in self._room.remote_participants.values()]
-        return self._voice is not None or rtc.ParticipantKind.PARTICIPANT_KIND_AGENT in kinds
+        return self._voice is not None or any(map(self._may_take_over, self._room.remote_participants.values()))
+
+    def _may_take_over(self, participant: rtc.RemoteParticipant) -> bool:
+        return participant.kind == rtc.ParticipantKind.PARTICIPANT_KIND_AGENT
 
     def _on_agent_gone(self, reason: "rtc.DisconnectReason.ValueType | None") -> None:
         """LiveKit's SIP service keeps a phone call up until the room ends, or the caller is removed from it."""

@@ -12,6 +12,7 @@ CALLER_NAME = "ringtest"  # of our track on LiveKit and of our participant on Da
 _FOLLOWS_WITHIN_S = 5
 _NAMES_SHOWN = 5
 _MAY_REMEMBER = "The agent was in the room before this call, so it may remember an earlier one."
+_ANOTHER_LEFT = "another participant had just left the room, and many agents stop when anyone leaves"
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,9 @@ class Roster:
         self.trouble = ""  # why the room is unfit for a call
         self._speakers: dict[str, Speaker] = {}
         self._has_come_late = False
-        self._is_a_hand_over = False  # only one whom the server calls an agent can take a call over
+        self.has_lost_an_agent = False  # only an agent that has joined since we did can take the call over
         self._other_left_s: float | None = None
-        self._excuse = ""
+        self._has_followed_another_out = False
 
     def add(self, *speakers: Speaker) -> None:
         """Those who are found together are added together, so that the order of the list does not pick the agent."""
@@ -49,11 +50,14 @@ class Roster:
         everyone, wanted = list(self._speakers.values()), self.room.agent_identity
         named = [each for each in everyone if wanted in each.names]
         agents = [each for each in everyone if each.is_an_agent]
-        candidates = agents if self._is_a_hand_over else named if wanted else agents or everyone
         if self.agent:  # only a guess is put in doubt by a newcomer
             candidates = [] if wanted or self.agent.is_an_agent else everyone
+        elif self.has_lost_an_agent:
+            candidates = [each for each in agents if not each.was_there_first]
+        else:
+            candidates = named if wanted else agents or everyone
         if any(each.is_a_caller for each in everyone):
-            self._spoil("Another ringtest call is in this room, and calls in one room hear each other.")
+            self._spoil("Another ringtest call is in this room, and they hear each other. Give each its own room.")
         elif len(candidates) > 1:
             advice = "Give each call its own room." if self.room.has_our_bot else 'Name one in "agent_identity".'
             self._spoil(f"More than one participant could be the agent: {self._names}. {advice}")
@@ -70,8 +74,8 @@ class Roster:
             self._other_left_s = now_s
             return
         if self._other_left_s is not None and now_s - self._other_left_s < _FOLLOWS_WITHIN_S:
-            self._excuse = "Another participant had just left the room, and many agents stop when anyone leaves."
-        self.agent, self._is_a_hand_over = None, True
+            self._has_followed_another_out = True
+        self.agent, self.has_lost_an_agent = None, True
         self.add()
 
     def hear(self, participant: str, pcm: Pcm) -> None:
@@ -91,7 +95,10 @@ class Roster:
         return _MAY_REMEMBER if self._has_come_late else ""
 
     def added_to(self, report: LineReport) -> LineReport:
-        return replace(report, doubt=self.trouble, excuse=self._excuse, agent_was_there=self._has_come_late)
+        if self._has_followed_another_out:
+            excuse = f"But {_ANOTHER_LEFT}. Have listeners stay until the call is over."
+            report = replace(report, excuse=excuse, hang_up_doubt=_ANOTHER_LEFT)
+        return replace(report, doubt=self.trouble, agent_was_there=self._has_come_late)
 
     @property
     def _names(self) -> str:
