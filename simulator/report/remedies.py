@@ -70,8 +70,6 @@ _BY_ENDING = {
 }
 _BY_DOUBT = {
     "not_an_agent": "Check the number, and that the agent picks up before the voicemail does.",
-    "line_unfit": _NETWORK,
-    "faults_excused": f"{_NETWORK} Then run it again.",
     "greeting_open": 'Set "greeting: required", so that the caller waits for it.',
     "reply_open": 'Add a "contains" check on that reply.',
 }

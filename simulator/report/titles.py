@@ -105,9 +105,9 @@ _ENDINGS = {
 }
 _DOUBTS = {
     "ran_late": "This machine was too busy to keep time",
-    "line_unfit": "The line spoiled the audio",
+    "line_unfit": "The recorded audio cannot be judged",
     "not_an_agent": "No agent answered",
-    "faults_excused": "The line may have caused what went wrong",
+    "faults_excused": "What went wrong may not be the agent's fault",
     "our_failure": "A model or a hook failed",
     "report_missing": "The agent's own reports do not settle a check",
     "trial_open": "A trial could not be marked",

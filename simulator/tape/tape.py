@@ -152,8 +152,8 @@ class Packets:
 
 @dataclass(frozen=True)
 class LineReport:
-    doubt: str = ""  # why what was recorded cannot be judged
-    excuse: str = ""  # why a fault may not be the agent's
+    doubt: str = ""  # why what was recorded cannot be judged, and what to do: no report adds a remedy
+    excuse: str = ""  # why a fault may not be the agent's, and what to do
     silence_advice: str = ""  # for a call in which no audio came
     our_packets_lost: int | None = None  # by the far end's count
     round_trip_ms: float | None = None

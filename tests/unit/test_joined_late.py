@@ -4,11 +4,13 @@ import pytest
 
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Span
+from simulator.report.remedies import remedy_for_a_doubt
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.observations import Observations
 from simulator.scoring.score import score_call
 from simulator.tape.actions import Condition, ExpectAction, SayAction
 from simulator.tape.tape import Ending, LineReport, PlayedStep, Tape
+from tests.support.results import call
 
 LINE = Span(16_000, 18_000)
 
@@ -59,3 +61,10 @@ def test_only_what_an_earlier_call_could_explain_is_left_open(greets_at, replies
 def test_speech_that_was_already_going_on_is_no_fast_greeting(greets_at, latencies):
     samples = score_of(greets_at, True, "optional", True).samples
     assert [each.value for each in samples if each.metric == "greeting_latency_ms"] == latencies
+
+
+def test_the_advice_is_about_the_room_and_not_the_network():
+    score = score_of(None, True, "required", True)
+    assert "greet only once its caller has joined" in score.findings[0].message
+    for reason in (score.decided_by, "line_unfit"):
+        assert remedy_for_a_doubt(call("inconclusive", decided_by=reason)) is None

@@ -6,6 +6,7 @@ from simulator.tape.actions import ExpectAction, only
 
 _ALREADY_SPEAKING_MS = 300  # a room's first audio takes about this long to reach us
 _WAS_THERE = "The agent was in the room before the caller"
+_HAVE_IT_WAIT = "Have it greet only once its caller has joined."
 
 
 def was_already_speaking(talk: Conversation) -> bool:
@@ -22,8 +23,8 @@ def excuse_for_joining_late(fault: Finding, talk: Conversation) -> str:
     if not _is_of_the_greeting(fault, talk):
         return ""
     if was_already_speaking(talk):
-        return f"{_WAS_THERE} and was already speaking, so that may not have been its greeting, or not all of it."
-    return "" if talk.opening.greeting else f"{_WAS_THERE}, so it may have given its greeting already."
+        return f"{_WAS_THERE} and was already speaking, so that may not have been its whole greeting. {_HAVE_IT_WAIT}"
+    return "" if talk.opening.greeting else f"{_WAS_THERE}, so it may have given its greeting already. {_HAVE_IT_WAIT}"
 
 
 def unheard_greeting(talk: Conversation) -> Finding | None:
@@ -32,7 +33,7 @@ def unheard_greeting(talk: Conversation) -> Finding | None:
     is_checked = any(each.step < first_line for each in only(ExpectAction, talk.tape.actions))
     if not (was_already_speaking(talk) and (talk.tape.greeting == "required" or is_checked)):
         return None
-    message = f"{_WAS_THERE} and was already speaking, so its greeting cannot be checked."
+    message = f"{_WAS_THERE} and was already speaking, so its greeting cannot be checked. {_HAVE_IT_WAIT}"
     return talk.finding("simulator", talk.tape.answered_at, message)
 
 

@@ -56,9 +56,12 @@ class InboundRtp:
         """Why what was heard may not be what the agent said."""
         only_strays_came = self.sources.source is None
         if because := self._unreadable_because or (self._strays_unreadable_because if only_strays_came else ""):
-            return f"The agent's packets {because}, so it was not heard."
+            return f"The agent's packets {because}, so it was not heard. Check the codec and SRTP at both ends."
         if self.sources.took_a_stray and self._stray_was_loud:
-            return "Audio from another address than the agent's was recorded before the agent's own began."
+            return (
+                "Audio from another address than the agent's was recorded before the agent's own began. "
+                "Check what else sends to ringtest's RTP ports."
+            )
         return ""
 
     def expect(self, source: object, formats: Sequence[PayloadFormat], key: MasterKey | None) -> None:

@@ -96,8 +96,10 @@ class RtpWire(Wire):
         excuse = ""
         if (lost or 0) - self._frames_unsent > max(_MOST_LOST * self._packets, _LEAST_LOST):
             excuse = f"But the far end reports that {lost} of our {self._packets} packets never reached it."
+            excuse += " Check the network between ringtest and the agent."
         elif stray := cast(Address | None, self._inbound.sources.passed_over):
             excuse = f"But audio came from {host_and_port(stray)} meanwhile, and was taken for a stray."
+            excuse += " Check what sends from there."
         return LineReport(doubt, excuse, advice, lost, self._reports.round_trip_ms)
 
     @property
