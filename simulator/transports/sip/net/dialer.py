@@ -131,6 +131,8 @@ class _Dial:
             if signalling.rang.done():
                 await first_of(signalling.answered, signalling.ended, timeout_s=target.ring_timeout_s)
             if signalling.answered.done():
+                seen = line.seen_as or signalling.answered.result().seen_as
+                line.endpoint.nat_mappings.note_response(server.address, line.local, seen)
                 return SipLeg(signalling, line, self._known_as or call.id)
             ended = signalling.ended.result() if signalling.ended.done() else None
             ending = ending_of(ended, call.invite_hop, target)

@@ -129,29 +129,30 @@ async def open_flow(
 async def _with_own_addresses(line: ServerFlow, uri: SipUri, target: SipLine) -> ServerFlow:
     ask = partial(_address_seen_by_server, line, uri, target)
     if target.public_address == "auto":
-        seen = await ask()
-        return replace(line, public=OwnAddresses(seen, seen[0]) if seen else None, seen_as=seen)
+        if not (seen := await ask(_PROBE_WAIT_S)):
+            detail = f'{line.flow} did not answer the OPTIONS by which "public_address: auto" finds our address.'
+            raise CallFailed(Ending("unreachable", detail))
+        return line if seen == line.local else replace(line, public=OwnAddresses(seen, seen[0]), seen_as=seen)
     if target.public_address is None and may_be_behind_nat(line.local[0], line.flow.host):
-        seen = await line.endpoint.nat_mappings.seen_by(line.flow.address, line.local, ask)
+        mappings = line.endpoint.nat_mappings
+        seen = await mappings.seen_by(line.flow.address, line.local, partial(ask, _UNASKED_PROBE_WAIT_S))
         public = addresses_to_give(line.local, seen, has_rtp_ports=target.rtp_ports is not None)
         return replace(line, public=public, seen_as=seen)
     return line.at(target.public_host)
 
 
-async def _address_seen_by_server(line: ServerFlow, uri: SipUri, target: SipLine) -> Address | None:
-    """A server says so only if that differs from our Via, or it knows rport."""
-    is_needed, account = target.public_address == "auto", line.account(target, "ringtest")
+async def _address_seen_by_server(line: ServerFlow, uri: SipUri, target: SipLine, wait_s: float) -> Address | None:
+    """None if it does not respond. A server names an address only if that differs from our Via, or it knows rport."""
+    account = line.account(target, "ringtest")
     if target.username:  # Asterisk logs a request from an unknown user as an attack
         account = replace(account, caller=f"<sip:{quote(target.username, safe='+')}@{host_and_port((uri.host, 0))}>")
     with line.endpoint.user_agent() as user_agent:
         probe = user_agent.begin(OptionsProbe, line.flow, account)
-    wait_s = _PROBE_WAIT_S if is_needed else _UNASKED_PROBE_WAIT_S
     event = await line.first_event(probe, partial(probe.send, uri), wait_s)
     if not isinstance(event, Accepted):
-        if not is_needed:
-            return None
-        detail = f'{line.flow} did not answer the OPTIONS by which "public_address: auto" finds our address.'
-        raise CallFailed(Ending("unreachable", detail))
+        with line.endpoint.user_agent():
+            probe.give_up()
+        return None
     if event.seen_as and is_numeric(event.seen_as[0]) and (":" in event.seen_as[0]) == (":" in line.local[0]):
         return event.seen_as[0], event.seen_as[1] or line.local[1]
-    return None
+    return line.local

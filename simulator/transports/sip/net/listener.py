@@ -144,10 +144,8 @@ class SipListener:
         from simulator.transports.hooks import post_hook
 
         host = self._target.public_host or self._address[0]
-        is_registered = self._target.register_as is not None
-        if (
-            not is_registered and ipaddress.ip_address(host).is_unspecified
-        ):  # the agent is likely to be where its hook is
+        if not self._target.register_as and ipaddress.ip_address(host).is_unspecified:
+            # The agent is likely to be where its hook is.
             with suppress(OSError):
                 servers = await locate(Hop("tcp", urlsplit(hook.url).hostname or "", 80))
                 if reachable := [each for each in servers if family_of(each.host) == family_of(host)]:

@@ -52,29 +52,42 @@ class _Mapping:
 
 
 class NatMappings:
-    """Remembers how servers see us, so that a rush of calls asks each only once."""
+    """Remembers how servers see us, so that a rush of calls asks each only once.
+
+    No response is not remembered: the server may have been starting, and its next call needs the address.
+    """
 
     def __init__(self) -> None:
         self._mappings: dict[tuple[Address, Address], _Mapping] = {}
-        self._without_nat: set[Address] = set()  # and those that do not say
+        self._last: dict[Address, tuple[Address, Address]] = {}  # by server: our address, and how it saw that
+        self._without_nat: set[Address] = set()
 
     async def seen_by(
         self, server: Address, local: Address, ask: Callable[[], Awaitable[Address | None]]
     ) -> Address | None:
-        """None if the server sees our own host, or does not say."""
-        loop, key = asyncio.get_running_loop(), (server, local)
+        """None if the server sees our own host, or has never said. `ask` returns None if it gets no response."""
+        key = (server, local)
         if key not in self._mappings:
             self._mappings[key] = _Mapping()
-            loop.call_later(_MAPPING_KEPT_S, self._mappings.pop, key)
+            asyncio.get_running_loop().call_later(_MAPPING_KEPT_S, self._mappings.pop, key, None)
         mapping = self._mappings[key]
         async with mapping.lock:
             if not mapping.is_known and server not in self._without_nat:
-                seen = await ask()
+                if seen := await ask():
+                    self._last[server] = local, seen
+                    self.note_response(server, local, seen)
+                else:
+                    self._mappings.pop(key, None)
+                    was_local, was_seen = self._last.get(server, (None, None))
+                    seen = was_seen if was_local == local else None
                 mapping.is_known, mapping.seen = True, seen if seen and _differs(seen[0], local[0]) else None
-                if mapping.seen is None:
-                    self._without_nat.add(server)
-                    loop.call_later(_NO_NAT_KEPT_S, self._without_nat.discard, server)
         return mapping.seen
+
+    def note_response(self, server: Address, local: Address, seen: Address | None) -> None:
+        """A call's answer counts too, so that a server which ignores OPTIONS does not delay every call."""
+        if not (seen and _differs(seen[0], local[0])) and server not in self._without_nat:
+            self._without_nat.add(server)
+            asyncio.get_running_loop().call_later(_NO_NAT_KEPT_S, self._without_nat.discard, server)
 
 
 def no_audio_advice(local_host: str, asked: Address, their_host: str, seen: Address | None) -> tuple[str, bool]:
@@ -88,6 +101,8 @@ def no_audio_advice(local_host: str, asked: Address, their_host: str, seen: Addr
         return f'{start}, but the far end knows ringtest as {other}. Set "public_address" to that.', True
     if is_outside:
         remedy = f'Set "rtp_ports", and have the NAT forward those ports to {local_host}.'
+        if is_private(asked[0]):  # a load balancer can keep ports too
+            remedy += ' If the far end can reach that address directly, set "public_address" to off instead.'
         return f"{start}, the outer address of a NAT, which may not let it in. {remedy} {_OR_SYMMETRIC}", True
     if other or is_behind_nat_from(asked[0], their_host):
         which = f"{other}, as which the far end saw it" if other else "its public address, or to auto"

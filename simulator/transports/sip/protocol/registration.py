@@ -20,7 +20,13 @@ class _Standalone(Usage):
 
 class OptionsProbe(_Standalone):
     def send(self, server: SipUri) -> None:
-        self._transactions.send_request(self._build("OPTIONS", server, f"<{server}>"), self._flow, self._on_outcome)
+        self._options = self._build("OPTIONS", server, f"<{server}>")
+        self._sending = self._transactions.send_request(self._options, self._flow, self._on_outcome)
+
+    def give_up(self) -> None:
+        """Repeats would go on during the call, and to a firewall they look like a scan."""
+        self._sending.stopped = True
+        self._transactions.give_up_later(self._options)
 
     def _on_outcome(self, outcome: Outcome) -> None:
         if isinstance(outcome, TransactionFailure):
