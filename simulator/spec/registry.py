@@ -52,7 +52,9 @@ class Registry(Generic[T]):
         entry, *rivals = self._entries[name]
         if rivals:
             packages = " and ".join(self.packages(name))
-            raise InputError(f'the packages {packages} each declare the {self._noun} "{name}". Uninstall all but one.')
+            is_built_in = OUR_PACKAGE in self.packages(name)
+            remedy = "Rename the plugin's entry point, or uninstall it." if is_built_in else "Uninstall all but one."
+            raise InputError(f'the packages {packages} each declare the {self._noun} "{name}". {remedy}')
         try:
             loaded = entry.load()
         except (Exception, SystemExit) as error:

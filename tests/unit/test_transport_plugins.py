@@ -74,7 +74,7 @@ def test_an_editors_schema_has_its_options_and_the_published_one_does_not(tmp_pa
         ("import nothing_of_the_kind", "acme", "of the package acme-kit cannot be loaded .*nothing_of_the_kind"),
         ("TRANSPORT = 1", "acme", "of the package acme-kit is not a transport"),
         (ACME.replace("target=AcmeTarget", "target=dict"), "acme", "acme-kit cannot be loaded .*subclass of"),
-        (ACME, "ws", 'the packages acme-kit and ringtest each declare the transport "ws"'),
+        (ACME, "ws", 'the packages acme-kit and ringtest each declare the transport "ws". Rename the plugin'),
     ],
     ids=["import", "type", "target", "clash"],
 )

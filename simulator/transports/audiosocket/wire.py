@@ -8,7 +8,7 @@ import socket
 import time
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from uuid import UUID
 
 from simulator.audio.dsp.resampler import LiveResampler
@@ -37,7 +37,7 @@ _IS_AHEAD = (
 class AudioSocketSettings(AsyncWireSettings):
     host: str
     port: int
-    uuid: UUID
+    uuid: UUID = field(repr=False)  # a server may use it as a password
     timeout_s: float
 
     async def connect(self, rate: int, accepted: socket.socket | None) -> Wire:
