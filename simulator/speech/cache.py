@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from uuid import uuid4
 
 import numpy as np
 
+from simulator.atomic_write import replacing
 from simulator.audio.samples import Signal
 from simulator.spec.errors import InputError
 from simulator.spec.readers import named_file, worded
@@ -30,6 +31,11 @@ def cache_folder() -> Path:
     if chosen := os.environ.get("RINGTEST_CACHE"):
         return Path(chosen).absolute()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ringtest"
+
+
+def partial_in(folder: Path) -> Path:
+    """A name to write under until an entry is whole. What tempfile makes is closed to the cache's other users."""
+    return folder / f"tmp{uuid4().hex}.part"
 
 
 def file_identity(path: str) -> list[object]:
@@ -94,9 +100,8 @@ def cached_clip(recipe: list[object], render: Callable[[], Signal]) -> tuple[str
     trim_if_due(cache_folder())
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as file:
+        with replacing(path, partial_in(path.parent)) as partial, partial.open("wb") as file:
             np.save(file, signal)
-        os.replace(file.name, path)
     except OSError as error:
         folder = worded(str(path.parent), page="the service's cache")
         raise InputError(f"cannot write to {folder}: {error.strerror}. Set RINGTEST_CACHE to a folder.") from None

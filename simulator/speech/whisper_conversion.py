@@ -4,13 +4,12 @@ import json
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any
 
 import numpy as np
 
 from simulator.spec.errors import InputError
-from simulator.speech.cache import cache_folder
+from simulator.speech.cache import cache_folder, partial_in
 
 OPENAI_FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
 
@@ -20,8 +19,7 @@ def converted(source: Path, name: str) -> Path:
     folder = cache_folder() / "whisper" / name.strip("/").replace("/", "--")
     if not folder.is_dir():
         try:
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            partial = Path(mkdtemp(dir=folder.parent, suffix=".part"))
+            (partial := partial_in(folder.parent)).mkdir(parents=True)
             _convert(source, partial)
             try:
                 partial.rename(folder)

@@ -13,7 +13,7 @@ import pytest
 from simulator.engine.mixer import Mixer
 from simulator.spec.errors import InputError
 from simulator.spec.scenario.persona import Persona
-from simulator.speech import eviction
+from simulator.speech import eviction, whisper_conversion
 from simulator.speech.cache import cached_clip, remembered
 from simulator.speech.lines import voiced_line
 from simulator.speech.render import render_script
@@ -152,3 +152,13 @@ def test_the_scripts_of_a_large_matrix_share_their_open_files(cache):
     scripts = [pickle.loads(pickle.dumps(script_of(keys))) for keys in "123"]
     trim_later(cache)
     assert (len(list(cache.glob("leases/*.lease"))), len(clips_in(cache))) == (1, len(scripts) + 1)
+
+
+def test_the_umask_says_who_else_may_read_a_clip_or_a_converted_model(monkeypatch):
+    monkeypatch.setattr(whisper_conversion, "_convert", lambda source, destination: None)
+    before = os.umask(0o027)
+    try:
+        made = [clip("shared"), whisper_conversion.converted(Path("weights"), "model")]
+    finally:
+        os.umask(before)
+    assert [path.stat().st_mode & 0o777 for path in made] == [0o640, 0o750]
