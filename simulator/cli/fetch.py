@@ -58,8 +58,8 @@ def fetch_models(
     lines = [line for each in scenarios for line in texts_to_voice(each, Secrets())]
     in_their_beds = [line for each in personas for line in talk_in(each.noise.bed, each.language_code)]
     callers = [*personas, *(each.persona for each in scenarios)]
-    _fetch_voices([*callers, *(line.persona for line in (*lines, *in_their_beds))], models)
-    _fetch_recognisers(callers, models)
+    fetch_voices([*callers, *(line.persona for line in (*lines, *in_their_beds))], models)
+    fetch_recognisers(callers, models)
     if scenarios:
         _render(scenarios, lines, models)
     from huggingface_hub.constants import HF_HUB_CACHE
@@ -117,7 +117,7 @@ def _picked(library: Library, name: str) -> list[Persona]:
     return [library.personas[each] for each in names]
 
 
-def _fetch_voices(personas: Sequence[Persona], models: Models) -> None:
+def fetch_voices(personas: Sequence[Persona], models: Models) -> None:
     problems: list[tuple[str, Problem]] = []
     for voice, its_own in sorted(map_reduce(personas, lambda each: each.voice).items()):
         try:
@@ -130,7 +130,7 @@ def _fetch_voices(personas: Sequence[Persona], models: Models) -> None:
     refuse_together(problems)
 
 
-def _fetch_recognisers(callers: Sequence[Persona], models: Models) -> None:
+def fetch_recognisers(callers: Sequence[Persona], models: Models) -> None:
     if isinstance(recogniser := models.recogniser, Plugin) and recogniser.plugin in plugins.RECOGNISERS:
         plugins.check_recogniser(recogniser, None)  # not a vendor's, which has nothing to download and needs its key
         print(f"ok  recogniser {recogniser.plugin}", flush=True)
@@ -143,12 +143,16 @@ def _fetch_recognisers(callers: Sequence[Persona], models: Models) -> None:
         print("ok  the larger Whisper, for second opinions", flush=True)
 
 
-def _render(scenarios: Sequence[Scenario], lines: Sequence[VoicedText], models: Models) -> None:
+def render_lines(lines: Sequence[VoicedText], models: Models) -> None:
     unrendered = list(flatten(check_voice(each, _RATES, models) for each in by_voice(lines)))
     with RunProgress(Console(stderr=True), None) as progress:
         for done, each in enumerate(unrendered):
             progress.on_rendering(done, len(unrendered))
             render_line(each.line, _RATES, models)
+
+
+def _render(scenarios: Sequence[Scenario], lines: Sequence[VoicedText], models: Models) -> None:
+    render_lines(lines, models)
     for scenario in scenarios:
         for rate in _RATES:
             render_script(scenario, rate, models)

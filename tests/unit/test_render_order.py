@@ -260,7 +260,7 @@ def test_check_names_a_misspelt_kokoro_voice_and_needs_no_file_of_a_known_one(tm
 @pytest.fixture
 def fetched(studio, monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(fetch, "_fetch_recognisers", Mock())
+    monkeypatch.setattr(fetch, "fetch_recognisers", Mock())
     monkeypatch.setattr(fetch, "_render", Mock())
 
     def voices(*names, **options):
