@@ -6,7 +6,7 @@ RUNNABLE := .venv/.runnable
 # Packages are compiled as they are first imported. With this set, every process would compile them again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo pipecat-bot livekit-agent test slow-tests live-tests service-tests browser-tests lint benchmark fuzz constraints
+.PHONY: install demo pipecat-bot livekit-agent test slow-tests live-tests service-tests browser-tests image-tests lint benchmark fuzz constraints
 
 install: $(INSTALLED)
 
@@ -57,6 +57,10 @@ service-tests: $(INSTALLED)
 
 browser-tests: $(INSTALLED)
 	$(PYTEST) tests/browser
+
+# Builds the image twice, so .ci/run leaves it out. BASE is an image, or stand-in where there is no registry.
+image-tests: $(INSTALLED)
+	RINGTEST_TEST_BASE=$(or $(BASE),default) $(PYTEST) tests/image
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
