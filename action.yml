@@ -74,6 +74,7 @@ runs:
     - id: keys
       name: Find the models and the speech that the calls need
       if: steps.setup.outputs.caches-speech == 'true'
+      continue-on-error: true # the calls can do without a cache
       shell: bash
       env:
         SCENARIOS: ${{ inputs.scenarios }}
@@ -106,6 +107,7 @@ runs:
     - id: fetched
       name: Download the models, and render the speech
       if: steps.keys.outputs.speech != '' && (steps.models.outputs.cache-hit != 'true' || steps.speech.outputs.cache-hit != 'true')
+      continue-on-error: true
       shell: bash
       env:
         SCENARIOS: ${{ inputs.scenarios }}

@@ -1,6 +1,13 @@
 # The service with two workers, the reference agent for it to call, Prometheus and Grafana. See docs/deploying.md.
 x-ringtest: &ringtest
-  build: {context: ., dockerfile: deploy/Dockerfile}
+  build:
+    context: .
+    dockerfile: deploy/Dockerfile
+    args:
+      EXTRAS: ${RINGTEST_EXTRAS:-}
+      PLUGINS: ${RINGTEST_PLUGINS:-}
+      APT_PACKAGES: ${RINGTEST_APT_PACKAGES:-}
+      FETCH: ${RINGTEST_FETCH:-}
   init: true
   restart: unless-stopped
   ulimits: {rtprio: 10} # lets the tick run at real-time priority

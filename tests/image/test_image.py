@@ -114,3 +114,8 @@ def test_the_browser_extra_brings_a_chromium_that_starts_for_any_user(extended, 
     with container(extended, enter, ANOTHER_USER, is_read_only=True) as box:
         done = box.run("python", "-c", OPENS_A_PAGE)
         assert done.stdout == "42\n", done.stderr
+
+
+def test_an_unknown_extra_fails_the_build(base):
+    with pytest.raises(AssertionError, match="ringtest has no extra 'dayly'"):
+        build("wrong", **base, EXTRAS="dayly")
