@@ -6,10 +6,11 @@ import re
 import shutil
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import Browser, BrowserType, Error, Page, async_playwright
+from playwright.async_api import Browser, BrowserType, Dialog, Error, Page, Request, Response, async_playwright
 from playwright.async_api import TimeoutError as TimedOut
 from yarl import URL
 
@@ -26,6 +27,7 @@ _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-sta
 _TITLE = "ringtest-call"  # of the call's tab until it opens the page, by which time it is being recorded
 _START_WITHIN_MS = 60_000
 _LEAVE_WITHIN_MS = 1000
+_MOST_TROUBLES = 3
 _FLAGS = (
     "--autoplay-policy=no-user-gesture-required",
     "--use-fake-device-for-media-stream",  # so that there is a microphone to ask for
@@ -40,7 +42,7 @@ class Chromium:
     page: Page
 
     def __init__(self, target: BrowserTarget, relay: PageRelay, on_lost: Callable[[Ending], None]) -> None:
-        self.troubles: list[str] = []  # that the page has had, to explain a call that it never made
+        self._troubles: dict[str, None] = {}  # that the page has had, with the latest last
         self._target, self._relay, self._on_lost = target, relay, on_lost
         self._url = URL(target.address)
         self._opened = AsyncExitStack()
@@ -67,8 +69,11 @@ class Chromium:
         settings = {name: script(name) for name in ("worker", "worklet")}
         given = json.dumps({"address": self._relay.address_of("microphone"), "rate": RATE, **settings})
         await self.page.add_init_script(f"(\n{script('page')}\n)({given});")
-        self.page.on("popup", lambda _: self.troubles.append("It opened another window. Give that one's address."))
-        self.page.on("pageerror", lambda error: self.troubles.append(f"Its script failed: {first_line_of(error)}"))
+        self.page.on("dialog", _agree)
+        self.page.on("popup", lambda _: self._note("It opened another window. Give that one's address."))
+        self.page.on("pageerror", lambda error: self._note(f"Its script failed: {first_line_of(error)}"))
+        self.page.on("requestfailed", lambda request: self._note_failed(request, request.failure or ""))
+        self.page.on("response", self._on_response)
 
     async def open(self, headers: dict[str, str]) -> None:
         """Raises CallFailed."""
@@ -89,6 +94,24 @@ class Chromium:
         self._on_lost = lambda _: None
         with suppress(Error):
             await self._opened.aclose()
+
+    def explained(self, ending: Ending) -> Ending:
+        """For a call that the page never made."""
+        return replace(ending, detail=" ".join([ending.detail, *list(self._troubles)[-_MOST_TROUBLES:]]))
+
+    def _note(self, trouble: str) -> None:
+        self._troubles.pop(trouble, None)
+        self._troubles[trouble] = None
+
+    def _on_response(self, reply: Response) -> None:
+        if reply.status >= 400:
+            self._note_failed(reply.request, f"HTTP {reply.status}")
+
+    def _note_failed(self, request: Request, cause: str) -> None:
+        """Only the host is named, since the rest of a URL may hold a token."""
+        if request.resource_type in ("script", "fetch", "xhr") and "ERR_ABORTED" not in cause:
+            with suppress(ValueError):
+                self._note(f"A request to {URL(request.url).host} failed: {cause.removeprefix('net::')}.")
 
     async def _leave(self) -> None:
         """The page then closes its connections in order, as when a visitor leaves it."""
@@ -128,6 +151,12 @@ class Chromium:
 
         session.on("Fetch.requestPaused", add)
         await session.send("Fetch.enable", {"patterns": [{"urlPattern": f"{self._url.origin()}/*"}]})
+
+
+async def _agree(dialog: Dialog) -> None:
+    """As a visitor who wants the call. Playwright would cancel a confirm()."""
+    with suppress(Error):
+        await dialog.accept(dialog.default_value)
 
 
 def first_line_of(error: Error) -> str:

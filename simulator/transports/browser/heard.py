@@ -6,6 +6,7 @@ import numpy as np
 
 from simulator.audio.dsp.levels import gain
 from simulator.audio.samples import FRAME_MS, FULL_SCALE, Pcm, Samples, Span, samples_in, samples_since
+from simulator.transports.browser.first_speech import FirstSpeech
 from simulator.transports.browser.relay import JitterBuffer
 from simulator.transports.browser.round_trip import Played, RoundTrip
 from simulator.transports.rooms.buffered_audio import BufferedAudio
@@ -27,6 +28,7 @@ class PageAudio:
         self.lag: Samples = 0
         self.stalls: list[Span] = []  # from when the browser held up the audio, for as long
         self.last_sound_ns = 0  # which is 0 until there has been one
+        self.first_speech = FirstSpeech(rate)
         self._rate = rate
         self._unplaced: deque[Played] = deque()
         self._track: str | None = None
@@ -49,13 +51,14 @@ class PageAudio:
     def add(self, piece: Pcm, now_ns: int) -> None:
         if played := self.round_trip.loudspeaker(piece, now_ns):
             self._unplaced.append(played)
+            self.first_speech.add(played.pcm, played.at_ns)
             if np.abs(played.pcm, dtype=np.int32).max() > _SOUND:
                 self.last_sound_ns = now_ns
 
     def forget(self) -> None:
         """What the page has played so far is no part of the call."""
         self._unplaced.clear()
-        self.last_sound_ns = 0
+        self.last_sound_ns, self.first_speech = 0, FirstSpeech(self._rate)
 
     def begin(self, answered_ns: int) -> None:
         buffer_ns = self._buffered.lag * 1_000_000_000 // self._rate

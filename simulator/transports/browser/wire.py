@@ -1,6 +1,7 @@
 """A call to a web page, inside a media process of its own."""
 
 import asyncio
+import math
 import time
 from typing import Self
 
@@ -84,11 +85,16 @@ class BrowserWire(Wire):
 
     async def _start_the_call(self, target: BrowserTarget, headers: dict[str, str]) -> int:
         """Returns when the call began."""
-        timeout_s = target.ring_timeout_s
         await self._relay.start()
         await self._chromium.start()
         await self._chromium.open(headers)
-        page = self._chromium.page
+        try:
+            return await self._click_through(target)
+        except CallFailed as failure:
+            raise CallFailed(self._chromium.explained(failure.ending)) from None
+
+    async def _click_through(self, target: BrowserTarget) -> int:
+        page, timeout_s = self._chromium.page, target.ring_timeout_s
         for step in target.click:
             await elements.click(page, step, timeout_s, before=self._on_click)
         if target.wait_for:
@@ -105,15 +111,17 @@ class BrowserWire(Wire):
         self._asked_ns = time.monotonic_ns()
 
     def _began_ns(self, shown_ns: int | None) -> int | None:
-        """`shown_ns` is when the page said that the call was up. A sound while WebRTC connects is the page's own."""
+        """`shown_ns` is when the page said that the call was up. Speech while WebRTC connects is the page's own."""
         if not (self._state.listens and self._heard.is_measured):
             return None
-        has_spoken = self._heard.last_sound_ns and self._state.link != "connecting"
-        if shown_ns and not has_spoken:
+        spoke_ns = None if self._state.link == "connecting" else self._heard.first_speech.at_ns
+        if shown_ns and not spoke_ns:
             return shown_ns
-        if self._link_since_ns or has_spoken:  # with no connection to go by, the time to connect counts as the agent's
-            return max(self._link_since_ns or 0, self._asked_ns)
-        return None
+        # An agent may greet before its page streams, or with no connection to be seen.
+        is_ahead = spoke_ns and self._state.link_kind != "WebRTC" and spoke_ns < (self._link_since_ns or math.inf)
+        if is_ahead:
+            return self._asked_ns
+        return self._link_since_ns and max(self._link_since_ns, self._asked_ns)
 
     async def _why_unanswered(self, target: BrowserTarget) -> Ending:
         within = f"within {target.ring_timeout_s:g} s"
@@ -126,10 +134,12 @@ class BrowserWire(Wire):
             why = "The page let go of the microphone before any agent came."
         elif not self._heard.is_measured:
             return _DEAF
+        elif self._state.link == "connecting":
+            why = f"No audio came over the page's WebRTC {within}. Either it did not connect, or no agent joined it."
         else:
             advice = 'If the agent waits for the caller, give "wait_for" what the page shows when it is ready.'
             why = f"The page took the microphone, and no agent came {within}. {advice}"
-        return Ending("no_answer", " ".join([why, *self._chromium.troubles[-1:]]))
+        return Ending("no_answer", why)
 
     def _on_played(self, piece: Pcm, now_ns: int) -> None:
         if not self.ending:
