@@ -32,6 +32,14 @@ Object.assign(window, {
     await peer.setLocalDescription();
     return peer;
   },
+  async agentSends(peer, direction) {
+    await peer.setLocalDescription();
+    const sdp = peer.localDescription.sdp.replace("a=sendrecv", `a=${direction}`).replace("actpass", "passive")
+      .replace(/a=ice-ufrag:.*/, "a=ice-ufrag:agent").replace(/a=candidate.*\\r\\n/g, "");
+    await peer.setRemoteDescription({ type: "answer", sdp });
+    peer.getStats = async () => [{ type: "inbound-rtp", kind: "audio", id: "a", mid: "0", packetsReceived: 1 }];
+    await state();
+  },
 });
 """
 LISTEN = "const heard = await microphone();"
@@ -62,6 +70,11 @@ PAGES = {
         f"{LISTEN} stream(new WebSocket()).close(1000); stream(new WebSocket(), {{messages: 20}})",
         "up",
     ),
+    "an agent in a room": (f"{LISTEN} await agentSends(await offer(), 'sendonly')", "up"),
+    "an agent that left the room": (
+        f"{LISTEN} const peer = await offer(); await agentSends(peer, 'sendonly'); await agentSends(peer, 'inactive')",
+        "closed",
+    ),
     "a copy of the microphone": (
         f"{LISTEN} const copy = heard.clone(); heard.getTracks()[0].stop(); stream(new WebSocket())",
         "up",
@@ -76,6 +89,7 @@ PAGES = {
 @pytest.fixture(scope="module")
 def tab(program):
     flags = ["--host-resolver-rules=MAP * ~NOTFOUND", "--use-fake-device-for-media-stream", "--disable-audio-output"]
+    flags.append("--autoplay-policy=no-user-gesture-required")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program("chromium"), args=flags)
         page = browser.new_context(permissions=["microphone"]).new_page()
@@ -91,3 +105,19 @@ def test_only_what_carries_the_callers_voice_is_the_call(tab, name):
     tab.goto("https://page.test/")
     state = PageState.model_validate_json(tab.evaluate(f"async () => {{ {code}; return state(); }}"))
     assert (state.link, state.listens) == (link, True)
+
+
+def test_a_silent_caller_is_a_faint_hiss_and_never_zeros(tab):
+    tab.goto("https://page.test/")
+    peak = tab.evaluate(
+        """async () => {
+          const [track] = (await microphone()).getTracks();
+          const reader = new MediaStreamTrackProcessor({ track }).readable.getReader();
+          let audio;
+          for (let count = 0; count < 10; count++) audio = (await reader.read()).value;
+          const samples = new Float32Array(audio.numberOfFrames);
+          audio.copyTo(samples, { planeIndex: 0, format: "f32-planar" });
+          return Math.max(...samples);
+        }"""
+    )
+    assert 0 < peak * 32768 <= 1

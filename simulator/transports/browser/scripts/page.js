@@ -128,8 +128,12 @@
     const isHeard = (stats) => stats.type === "inbound-rtp" && stats.kind === "audio" && stats.packetsReceived;
     const heard = [...(await peer.getStats().catch(() => [])).values()].filter(isHeard);
     if (heard.length && !link) {
-      links.set(peer, { kind: "WebRTC", since: performance.now() - PACKET_MS * (heard[0].packetsReceived - 0.5) });
+      links.set(peer, { kind: "WebRTC", since: performance.now() - PACKET_MS * (heard[0].packetsReceived - 0.5), mids: new Set() });
     }
+    heard.forEach(({ mid }) => links.get(peer).mids.add(mid));
+    // When an agent leaves a room, the server keeps the connection and takes back its track.
+    const isReceived = ({ mid, currentDirection }) => link.mids.has(mid) && currentDirection?.includes("recv");
+    if (link) link.isDeserted = !link.end && !peer.getTransceivers().some(isReceived);
     if (heard.length && !links.get(peer).end) carries(links.get(peer));
     return heard;
   }
@@ -148,7 +152,7 @@
     const link = callsLink();
     return {
       listens: listens(),
-      link: link ? (link.end ?? "up") : hasWebRtc() ? "connecting" : "none",
+      link: link ? (link.end ?? (link.isDeserted ? "closed" : "up")) : hasWebRtc() ? "connecting" : "none",
       link_kind: link?.kind,
       link_age_ms: link && performance.now() - link.since,
       uses_own_voice: usesOwnVoice,

@@ -2,6 +2,7 @@
 const MARGIN = 0.03 * sampleRate; // a frame may come this late and leave no gap
 const LOOKS_EVERY = sampleRate / 2;
 const QUIET = 0.001;
+const HISS = 2 ** -14; // no real microphone gives zeros, and Pipecat's recorder sends nothing until they end
 
 registerProcessor(
   "ringtest",
@@ -35,11 +36,11 @@ registerProcessor(
     }
 
     process(_, [[voice], [code]]) {
-      voice.fill(0);
+      for (let at = 0; at < voice.length; at++) voice[at] = HISS * (Math.random() - 0.5);
       code.fill(0);
       for (let at = 0; at < voice.length && this.queued; at++) {
         const [frame] = this.frames;
-        voice[at] = frame[this.used];
+        voice[at] += frame[this.used];
         code[at] = frame[frame.length / 2 + this.used];
         this.step();
       }
