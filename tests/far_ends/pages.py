@@ -14,10 +14,11 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "voice_page" / "index.html"
 _STRICT = {"Content-Security-Policy": "default-src 'self'; require-trusted-types-for 'script'"}
 _HOST_PAGE = """<!doctype html><title>Shop</title>
 <dialog><form method="dialog"><input aria-label="Your name" required><button>Let&rsquo;s go</button></form></dialog>
-<iframe allow="microphone" src="http://localhost:{port}{path}/widget"></iframe>
+<iframe allow="microphone *" src="to-widget"></iframe>
 <script>document.querySelector("dialog").showModal()</script>
 """
-_OWN_VOICE = """<!doctype html><button onclick="navigator.mediaDevices.getUserMedia({audio: true})
+_OWN_VOICE = """<!doctype html><button onclick="confirm('Call us?') && navigator.mediaDevices
+  .getUserMedia({audio: true})
   .then(() => speechSynthesis.speak(new SpeechSynthesisUtterance('Hello.')))">Start call</button>
 """
 _WIDGET = '<!doctype html><button aria-label="Talk to us">&#9742;</button><script src="widget.js"></script>'
@@ -28,6 +29,8 @@ async def page(request):
     require_key(request)
     if request.match_info["case"] == "own-voice":
         return web.Response(text=_OWN_VOICE, content_type="text/html")
+    if request.match_info["case"] == "unclicked":
+        return web.Response(text=EXAMPLE.read_text() + '<script src="missing.js"></script>', content_type="text/html")
     return web.FileResponse(EXAMPLE)
 
 
@@ -42,8 +45,13 @@ async def offer(request):
 @routes.get(ROOT + "/host-page")
 async def host_page(request):
     require_key(request)
-    html = _HOST_PAGE.format(port=request.url.port, path=request.url.parent.path)
-    return web.Response(text=html, content_type="text/html")
+    return web.Response(text=_HOST_PAGE, content_type="text/html")
+
+
+@routes.get(ROOT + "/to-widget")
+async def to_widget(request):
+    require_key(request)
+    raise web.HTTPTemporaryRedirect(request.url.with_host("localhost").with_name("widget"))
 
 
 @routes.get(ROOT + "/widget")

@@ -276,6 +276,7 @@ def test_a_widget_in_another_sites_frame_is_heard_and_is_not_sent_our_key(calls)
 @built_in_only
 def test_a_page_that_cannot_be_called_says_why(calls):
     assert_error(calls["browser/unclicked"], "no_answer", 'under "click". Its buttons are: "Start call".')
+    assert_error(calls["browser/unclicked"], "no_answer", "A request to 127.0.0.1 failed: HTTP 404.")
     assert_error(calls["browser/own-voice"], "simulator_error", "speech synthesis")
 
 
