@@ -129,6 +129,20 @@ def test_an_agent_that_comes_to_take_over_and_leaves_without_a_word_ends_the_cal
     assert asyncio.run(call()) == (None, "agent_hung_up")
 
 
+@pytest.mark.parametrize(
+    ("state", "emitted", "is_in_doubt"), [("speaking", 0, True), ("speaking", 4800, False), ("thinking", 0, False)]
+)
+def test_an_agent_whose_speech_livekit_never_delivers_is_not_a_mute_one(state, emitted, is_in_doubt):
+    async def doubts():
+        wires = LiveKitWire(16_000, sends_keys=True), ExistingLiveKitRoom().wire
+        for wire in wires:
+            wire._room.emit("participant_attributes_changed", {"lk.agent.state": state}, None)
+            wire._heard.on_totals(0, emitted, 0, jitter_s=0)
+        return ["no audio arrived" in wire.report.doubt for wire in wires]
+
+    assert asyncio.run(doubts()) == [is_in_doubt] * 2
+
+
 def test_a_token_that_is_used_twice_is_no_hang_up():
     async def put_out():
         wire = LiveKitWire(16_000, sends_keys=True)

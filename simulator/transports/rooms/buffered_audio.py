@@ -23,6 +23,7 @@ class BufferedAudio:
         self.playout = TimestampPlayout(rate)
         self.lag: Samples = 0  # the buffer's delay as it was last reported, with the SDK's own
         self.worst_error: Samples = 0  # the furthest that speech was placed from where that delay puts it
+        self.has_had_packets = False  # without any, the buffer still gives silence
         self._rate = rate
         self._own_delay_ms = own_delay_ms
         self._arrived: deque[tuple[Pcm, int]] = deque()
@@ -46,6 +47,7 @@ class BufferedAudio:
             self.playout.place(pcm, self._count, arrival - self.lag)
             self._count += len(pcm)
             if is_audible(pcm):
+                self.has_had_packets = True
                 self._offsets.append(arrival - (self.playout.end - len(pcm)))
 
     def on_totals(self, delay_s: float, emitted: int, made_up: int, *, jitter_s: float) -> None:
@@ -53,6 +55,7 @@ class BufferedAudio:
         new_delay_s, new_emitted, new_made_up = np.subtract((delay_s, emitted, made_up), self._totals)
         self._totals = (delay_s, emitted, made_up)
         if new_emitted > 0:
+            self.has_had_packets = True
             self.lag = samples_in(1000 * new_delay_s / new_emitted + self._own_delay_ms, self._rate)
             if self._offsets:
                 jitter = samples_in(_JITTERS * jitter_s * 1000, self._rate)

@@ -41,6 +41,10 @@ _STAYED = (
     "delete the room, as EndCallTool and RoomOptions(delete_room_on_close=True) do."
 )
 _LEFT_A_PHONE = "The agent left the room, which leaves a phone caller in silence. To hang up, delete the room."
+_NOTHING_CAME = (
+    "The agent reported that it was speaking, but no audio arrived at all. "
+    "Check that WebRTC gets through from the agent to the LiveKit server, and from there to ringtest."
+)
 
 # After a panic the SDK sends itself SIGTERM, which our children ignore. The call would go on with a silent agent.
 vars(_ffi_client)["signal"] = SimpleNamespace(SIGTERM=signal.SIGKILL)
@@ -59,7 +63,7 @@ class LiveKitWire(Wire):
         super().__init__(self._heard.playout)
         self._sends_keys = sends_keys
         self._is_a_phone = is_a_phone
-        self._is_left_alone = False
+        self._is_left_alone = self._claims_to_have_spoken = False
         self._rate = rate
         self._source = rtc.AudioSource(rate, 1, queue_size_ms=0)  # the default queue would add up to a second
         self._unsent: asyncio.Queue[bytes] = asyncio.Queue()
@@ -103,7 +107,8 @@ class LiveKitWire(Wire):
     def report(self) -> LineReport:
         stayed = _STAYED if self.framework and self._voice else ""
         advice = _LEFT_A_PHONE if self._is_left_alone and not self._voice else stayed
-        return LineReport(hang_up_doubt=self.hang_up_doubt, hang_up_advice=advice)
+        doubt = _NOTHING_CAME if self._claims_to_have_spoken and not self._heard.has_had_packets else ""
+        return LineReport(doubt, hang_up_doubt=self.hang_up_doubt, hang_up_advice=advice)
 
     def send(self, payload: bytes, position: Samples) -> None:
         for key in self.released_keys(position):
@@ -186,6 +191,7 @@ class LiveKitWire(Wire):
         if _STATE in changed:
             self.framework = "livekit-agents"  # the room alone does not show it: Pipecat can join one too
             self.note(Note("agent_state", changed[_STATE]))
+            self._claims_to_have_spoken |= changed[_STATE] == "speaking"
 
     def _on_quality(self, participant: rtc.Participant | None, quality: object) -> None:
         """The server takes much longer to remove a frozen participant."""

@@ -98,7 +98,7 @@ class Roster:
         if self._has_followed_another_out:
             excuse = f"But {_ANOTHER_LEFT}. Have listeners stay until the call is over."
             report = replace(report, excuse=excuse, hang_up_doubt=_ANOTHER_LEFT)
-        return replace(report, doubt=self.trouble, agent_was_there=self._has_come_late)
+        return replace(report, doubt=self.trouble or report.doubt, agent_was_there=self._has_come_late)
 
     @property
     def _names(self) -> str:
