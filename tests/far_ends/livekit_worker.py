@@ -30,6 +30,7 @@ async def take_call(job):
     await job.wait_for_participant()
     await asyncio.sleep(0.5)
     await session.say(f"Warm-up: {session.options.aec_warmup_duration}", audio=greeting())
+    await asyncio.sleep(0.5)  # on a busy machine, its last audio and its transcript are still on their way
     if job.job.metadata == "leaves":
         session.on("close", lambda _: job.shutdown())
     session.shutdown()
