@@ -289,3 +289,12 @@ def test_only_a_final_transcript_of_the_caller_is_what_a_livekit_agent_heard(
         return [note.kind for _, note in wire.notes], bool(wire.transcript_gap)
 
     assert asyncio.run(transcribed()) == (kinds, has_a_gap)
+
+
+@pytest.mark.parametrize(
+    ("message", "reason"),
+    [("Failed to fetch room information: GET failed: client error (Connect)", "unreachable"), ("expired", "rejected")],
+)
+def test_a_daily_room_that_was_never_joined_is_no_lost_connection(in_a_daily_room, message, reason):
+    wire = in_a_daily_room(("on_error", message), agent_identity="one who is not there")
+    assert (wire.ending.reason, in_a_daily_room(("on_error", message)).ending.reason) == (reason, "connection_lost")

@@ -51,7 +51,7 @@ class _Events(daily.EventHandler):
             self.pass_on(DailyWire.on_cut_off, "Daily put ringtest out of the room.")
 
     def on_error(self, message: str) -> None:
-        self.pass_on(DailyWire.stop, Ending("connection_lost", f"Daily reported an error: {message}"))
+        self.pass_on(DailyWire.on_error, message)
 
 
 class DailyWire(Wire):
@@ -84,9 +84,10 @@ class DailyWire(Wire):
         """Returns once the bot is in the room, with its microphone on. Raises CallFailed."""
 
         def on_join(_: object, error: str | None) -> None:
-            self._joined_s = time.monotonic()
             if error:
-                self._events.pass_on(DailyWire.stop, Ending("rejected", f"Could not join the Daily room: {error}"))
+                self._events.pass_on(DailyWire.on_error, error)
+            else:
+                self._joined_s = time.monotonic()
 
         microphone = {"isEnabled": True, "settings": {"customTrack": {"id": self._track.id}}}
         settings = {"inputs": {"camera": {"isEnabled": False}, "microphone": microphone}}
@@ -167,6 +168,16 @@ class DailyWire(Wire):
             self.stop(Ending("agent_hung_up"))
         elif participant == self._bot:  # a hidden one is still in the room, where it can no longer be heard
             self.on_cut_off(f"Daily says that the bot is gone, but not that it left: {reason}.")
+
+    def on_error(self, message: str) -> None:
+        """The SDK reports a join that fails as an error too, before it completes the join."""
+        if self._bot or self._joined_s < math.inf:
+            self.stop(Ending("connection_lost", f"Daily reported an error: {message}"))
+        else:
+            has_no_route = "(Connect)" in message  # the kind of its HTTP client's error
+            self.stop(
+                Ending("unreachable" if has_no_route else "rejected", f"Could not join the Daily room: {message}")
+            )
 
     def on_cut_off(self, why: str) -> None:
         if self._bot:  # until then no audio is lost, and a join that fails gives its own reason
