@@ -96,7 +96,7 @@ def test_a_value_stays_text(value):
         ("steps:\n  - say: こんにちは\n", 2, "Hiragana script"),
         ("steps:\n  - say: Hola, quiero una mesa para dos.\n", 2, "this is in Spanish"),
         ("persona: {voice: ru_RU-irina-medium}\nsteps:\n  - say: I would like a room.\n", 3, "this is in English"),
-        ("persona: {voice: john}\nsteps: [hangup]\n", 1, "openai:alloy"),
+        ("persona: {voice: john}\nsteps: [hangup]\n", 1, "elevenlabs:VOICE_ID"),
         ('persona: {voice: "openai:../keys"}\nsteps: [hangup]\n', 1, "is not a voice"),
     ],
     ids=lambda value: str(value)[:40],

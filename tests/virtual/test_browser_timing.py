@@ -5,7 +5,7 @@ import pytest
 import soxr
 
 from simulator.audio.samples import FRAME_NS, to_pcm, to_signal
-from simulator.transports.browser.heard import WEBRTC_DELAY_MS, PageAudio
+from simulator.transports.browser.heard import WEB_AUDIO_DELAY_MS, WEBRTC_DELAY_MS, PageAudio
 from simulator.transports.browser.relay import JitterBuffer
 from simulator.transports.browser.timecode import BLOCK, PERIOD, RATE, read_timecode, timecode
 from tests.support.sound import first_sound_ms, speech, tone
@@ -14,7 +14,7 @@ LINE_RATE, MS = 16_000, RATE // 1000
 START_NS = 7_000_000_000_000
 
 
-def through_a_page(way_in_ms, way_out_ms, *, reply_ms=500, buffer=None, dropped_ms=None):
+def through_a_page(way_in_ms, way_out_ms, *, reply_ms=500 + WEB_AUDIO_DELAY_MS, buffer=None, dropped_ms=None):
     """The caller beeps at 1 s and at 3 s, and the page plays that back. The delays are functions of the time in ms."""
     heard, said, sent = PageAudio(LINE_RATE), np.zeros(5 * LINE_RATE, np.float32), np.zeros((2, 6 * RATE), np.float32)
     for second in (1, 3):
@@ -68,11 +68,17 @@ def test_a_stall_is_late_running_and_widens_the_bound_by_as_much(is_on_the_way_i
     assert abs(replies_ms(heard)[1] - 500) <= ms(heard.uncertainty)
 
 
+def test_a_stall_of_the_timecodes_whole_period_is_late_running_too():
+    period_ms = PERIOD // MS
+    heard = through_a_page(lambda _: 40, lambda at: 40 + period_ms * (at >= 2000), dropped_ms=range(2000, 3360))
+    assert ms(max(stall.length for stall in heard.stalls)) > 1000
+
+
 def test_webrtcs_jitter_buffer_is_taken_off_too():
     heard = through_a_page(
         lambda _: 40,
         lambda _: 40,
-        reply_ms=500 + 70 + WEBRTC_DELAY_MS,
+        reply_ms=500 + 70 + int(WEBRTC_DELAY_MS),
         buffer=lambda now_ms: {"delay_s": 0.07 * now_ms * MS, "lost": 0},
     )
     assert replies_ms(heard) == pytest.approx([500, 500], abs=1)
@@ -80,7 +86,7 @@ def test_webrtcs_jitter_buffer_is_taken_off_too():
 
 def test_sound_that_the_browser_or_the_network_lost_is_a_hole_and_no_silence():
     (hole,) = through_a_page(lambda _: 40, lambda _: 40, dropped_ms=range(2000, 2400)).playout.holes
-    assert (ms(hole.start), ms(hole.length)) == pytest.approx((1910, 400), abs=45)
+    assert (ms(hole.start), ms(hole.length)) == pytest.approx((1885, 400), abs=45)
     lossy = through_a_page(lambda _: 40, lambda _: 40, buffer=lambda at: {"delay_s": 0, "lost": 60 * (at > 3000)})
     assert [ms(hole.length) for hole in lossy.playout.holes] == [1200]
 

@@ -4,6 +4,7 @@ from collections import deque
 
 import numpy as np
 
+from simulator.audio.codecs import opus
 from simulator.audio.dsp.levels import gain
 from simulator.audio.samples import FRAME_MS, FULL_SCALE, Pcm, Samples, Span, samples_in, samples_since
 from simulator.transports.browser.first_speech import FirstSpeech
@@ -11,9 +12,9 @@ from simulator.transports.browser.relay import JitterBuffer
 from simulator.transports.browser.round_trip import Played, RoundTrip
 from simulator.transports.rooms.buffered_audio import BufferedAudio
 
-# Measured by benchmarks/browser_error.py. Neither the timecode nor the jitter buffer's figures show these: the frame
-# that Chromium's WebRTC gathers before it sends, its encoder's look-ahead, and its small buffers.
-WEBRTC_DELAY_MS = 40
+# Delays inside Chromium that the timecode does not pass through. benchmarks/browser_error.py checks both.
+WEBRTC_DELAY_MS = FRAME_MS + opus.LOOK_AHEAD_MS  # it gathers a frame of the microphone, and encodes it
+WEB_AUDIO_DELAY_MS = 25  # its buffer from a microphone to Web Audio, which was measured at 17 to 33 ms
 _OWN_UNCERTAINTY_MS = 25
 
 _SOUND = gain(-40) * FULL_SCALE
@@ -24,6 +25,7 @@ class PageAudio:
     def __init__(self, rate: int) -> None:
         self.round_trip = RoundTrip(rate)
         self._buffered = BufferedAudio(rate, WEBRTC_DELAY_MS)
+        self._buffered.lag = samples_in(WEB_AUDIO_DELAY_MS, rate)  # until WebRTC reports a buffer
         self.playout = self._buffered.playout
         self.lag: Samples = 0
         self.stalls: list[Span] = []  # from when the browser held up the audio, for as long

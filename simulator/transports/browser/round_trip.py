@@ -59,8 +59,10 @@ class RoundTrip:
         if start is None or not self._sent:
             return
         self._next = self._sent - (self._sent - start - BLOCK) % PERIOD - BLOCK + since
-        self.last_read_ns = now_ns
         sent_ns = self._sent_at(self._next)
+        if (unread_ns := now_ns - (self.last_read_ns or now_ns)) > _ns(PERIOD // 2):  # a whole period would not show
+            self.delays.append((sent_ns, unread_ns))
+        self.last_read_ns = now_ns
         self._recent.append(now_ns - sent_ns)
         if len(self._recent) == _BLOCKS_A_MEASUREMENT:
             self.delays.append((sent_ns, min(self._recent)))

@@ -1,4 +1,4 @@
-// A widget of the other common kind: PCM on a WebSocket, played through Web Audio. It has no buffer to speak of.
+// A widget of the other common kind: PCM on a WebSocket, played through Web Audio.
 const RATE = 16000;
 document.querySelector("button").onclick = async () => {
   const microphone = await navigator.mediaDevices.getUserMedia({ audio: { echoCancellation: true } });
@@ -9,5 +9,6 @@ document.querySelector("button").onclick = async () => {
   const socket = new WebSocket("page-socket");
   socket.binaryType = "arraybuffer";
   frames.port.onmessage = ({ data }) => socket.readyState === WebSocket.OPEN && socket.send(data);
+  socket.onopen = () => frames.port.postMessage("open");
   socket.onmessage = ({ data }) => frames.port.postMessage(data);
 };
