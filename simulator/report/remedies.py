@@ -86,7 +86,8 @@ def remedy_for_a_fault(call: CallResult, finding: Finding) -> str | None:
             "Look in the agent's log for a crash, a time limit, or what made it hang up." if has_left else _ENDPOINTING
         )
     # The line's own trouble is the likelier reason for a silence.
-    of_the_line = (each.message for each in call.findings if each.blame == "network" and not each.metric)
+    noted = (each.message for each in call.findings if each.blame == "network" and not each.metric)
+    of_the_line = (message for message in noted if message != call.health.line_caveat)
     is_for_good = all(speech.start_ms < finding.at_ms for speech in call.agent_speech)
     return (is_for_good and next(of_the_line, None)) or _BY_METRIC.get(finding.metric)
 

@@ -173,6 +173,7 @@ class Verified(BaseModel):
 class Health(BaseModel):
     send_lateness_p99_ms: float | None = None
     line_uncertainty_ms: float = 0
+    line_caveat: str = ""  # what holds for any call on this line. It is among the findings too.
     caller_packets_lost: int | None = None  # these two are from the far end's RTCP
     round_trip_ms: float | None = None
     agent_clock_offset_ms: float | None = None  # by which it is ahead. None with no spans, or none that fit.

@@ -182,6 +182,7 @@ def _account_of(talk: Conversation, rule: VerdictRule) -> Score:
         health=Health(
             send_lateness_p99_ms=tape.send_lateness_p99_ms,
             line_uncertainty_ms=timeline.ms(tape.line_uncertainty),
+            line_caveat=tape.line_caveat,
             caller_packets_lost=tape.line_report.our_packets_lost,
             round_trip_ms=tape.line_report.round_trip_ms,
             agent_clock_offset_ms=timeline.ms(clock.offset) if clock else None,

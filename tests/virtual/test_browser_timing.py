@@ -21,7 +21,7 @@ def through_a_page(way_in_ms, way_out_ms, *, reply_ms=500 + WEB_AUDIO_DELAY_MS, 
         said[second * LINE_RATE :][: LINE_RATE // 5] = tone(0.2, rate=LINE_RATE)
 
     def in_the_page(channel, at_ms):
-        start = (at_ms - way_in_ms(at_ms)) * MS
+        start = round((at_ms - way_in_ms(at_ms)) * MS)
         return sent[channel, start : start + 10 * MS] if start >= 0 else np.zeros(10 * MS, np.float32)
 
     for tick, frame in enumerate(to_pcm(said).reshape(-1, 320)):
@@ -78,7 +78,7 @@ def test_webrtcs_jitter_buffer_is_taken_off_too():
     heard = through_a_page(
         lambda _: 40,
         lambda _: 40,
-        reply_ms=500 + 70 + int(WEBRTC_DELAY_MS),
+        reply_ms=500 + 70 + WEBRTC_DELAY_MS,
         buffer=lambda now_ms: {"delay_s": 0.07 * now_ms * MS, "lost": 0},
     )
     assert replies_ms(heard) == pytest.approx([500, 500], abs=1)

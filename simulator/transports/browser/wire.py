@@ -27,7 +27,6 @@ _DEAF = Ending("simulator_error", "Chromium stopped passing audio. Use a less bu
 
 class BrowserWire(Wire):
     is_stream = True
-    caveat = "The page got the caller's audio without the browser's echo cancellation or noise suppression."
 
     def __init__(self, rate: int) -> None:
         self._heard = PageAudio(rate)
