@@ -5,6 +5,7 @@ The two take turns, in a network namespace. Exits 1 if their medians are further
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -13,13 +14,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks.planted import canned
-from tests.support.example_agents import PIPECAT_BOT, started, voice_page
+from tests.support.example_agents import started, voice_page
 from tests.support.live import RINGTEST, write_config, write_scenario
 from tests.support.namespace import start_again_inside
 from tests.support.virtual import INTERRUPT
 
 METRICS = ("response_latency_ms", "stop_latency_ms")
-# Whisper is slower while Chromium shares its cores. That is the bot's latency and not our error, so speech is canned.
+# Whisper's time varies by more than the bound, so the bot's speech is canned.
 CANNED_BOT = [sys.executable, "-m", "benchmarks.planted.canned_pipecat_bot", "--host", "127.0.0.1"]
 # Pipecat's turn model takes "I would like a room on Friday." for finished on one codec, and waits 3 s more on the other.
 QUESTION = "Do you have a room for Friday?"
@@ -43,18 +44,22 @@ def values(calls: list[dict[str, Any]], metric: str) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=10, help="each way")
-    parser.add_argument("--whisper", action="store_true", help="call the example bot as it is")
     parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if not options.inside:
         start_again_inside()
+    bots_core, *ours = os.sched_getaffinity(0)  # else Chromium would slow the bot's turn model
+    on_its_own_core = ["taskset", "--cpu-list", str(bots_core)]
+    os.sched_setaffinity(0, ours)
     with TemporaryDirectory() as name:
         folder = Path(name)
         write_scenario(folder, SCENARIO)
         canned.render(folder / "voice")
         voice = {"PLANTED_VOICE": str(folder / "voice")}
-        bot = PIPECAT_BOT if options.whisper else CANNED_BOT
-        with started([], bot, folder / "bot.log", "Uvicorn running", voice), voice_page([], folder) as page:
+        with (
+            started(on_its_own_core, CANNED_BOT, folder / "bot.log", "Uvicorn running", voice),
+            voice_page([], folder) as page,
+        ):
             write_config(folder, {"page": page, "direct": {"url": "webrtc+http://127.0.0.1:7860/api/offer"}})
             call(folder, "direct", 0)  # the bot's first call is slow
             pairs = [[call(folder, way, seed) for way in ("direct", "page")] for seed in range(1, options.calls + 1)]

@@ -4,7 +4,7 @@ import pytest
 
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Span
-from simulator.report.remedies import remedy_for_a_doubt
+from simulator.report.remedies import remedy_for_a_doubt, remedy_for_a_fault
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.observations import Observations
 from simulator.scoring.score import score_call
@@ -15,7 +15,7 @@ from tests.support.results import call
 LINE = Span(16_000, 18_000)
 
 
-def score_of(greets_at, replies, greeting, was_there, wanted=None):
+def score_of(greets_at, replies, greeting, was_there, wanted=None, caveat=""):
     say = SayAction(1, "A room, please.", LINE.length, expects_reply=True, turn_gap=1500, timeout=5000)
     steps = [PlayedStep(say, LINE.start, LINE)]
     if wanted:
@@ -31,6 +31,7 @@ def score_of(greets_at, replies, greeting, was_there, wanted=None):
         actions=tuple(each.action for each in steps),
         steps=steps,
         greeting=greeting,
+        line_caveat=caveat,
         line_report=LineReport(agent_was_there=was_there),
     )
     return score_call(Conversation(tape, Observations(phrases=phrases)), ())
@@ -68,3 +69,13 @@ def test_the_advice_is_about_the_room_and_not_the_network():
     assert "greet only once its caller has joined" in score.findings[0].message
     for reason in (score.decided_by, "line_unfit"):
         assert remedy_for_a_doubt(call("inconclusive", decided_by=reason)) is None
+
+
+def test_what_holds_for_any_call_on_the_line_is_no_advice_for_a_silent_agent():
+    def advice(caveat):
+        score = score_of(None, False, "required", False, caveat=caveat)
+        assert bool(caveat) == (caveat in [each.message for each in score.findings])
+        fault = next(each for each in score.findings if each.is_fault)
+        return remedy_for_a_fault(call("fail", findings=score.findings, health=score.health), fault)
+
+    assert advice("It may remember the last call.") == advice("")
