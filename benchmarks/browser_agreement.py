@@ -22,7 +22,7 @@ from tests.support.virtual import INTERRUPT
 METRICS = ("response_latency_ms", "stop_latency_ms")
 # Whisper's time varies by more than the bound, so the bot's speech is canned.
 CANNED_BOT = [sys.executable, "-m", "benchmarks.planted.canned_pipecat_bot", "--host", "127.0.0.1"]
-# Pipecat's turn model takes "I would like a room on Friday." for finished on one codec, and waits 3 s more on the other.
+# On one of the two codecs, the turn model takes "I would like a room on Friday." for unfinished, and waits 3 s.
 QUESTION = "Do you have a room for Friday?"
 SCENARIO = {
     "greeting": "required",
