@@ -13,11 +13,10 @@ from simulator.runs.execute.local import run_locally
 from simulator.runs.execute.runner import Runner
 from simulator.spec.loading.document import Document
 from simulator.spec.targets import parse_target
-from tests.far_ends.targets import IN_A_BROWSER, far_ends, target
+from tests.far_ends.targets import IN_A_BROWSER, QUEUED_MS, far_ends, target
 from tests.support.namespace import start_again_inside
 
 PORT = 20_000
-_ADDED_MS = {"browser-socket": 80}  # by the page's own queue, which counts as the agent's
 _ONE_AT_A_TIME = ("livekit-room", *IN_A_BROWSER)
 
 
@@ -27,7 +26,7 @@ async def measure(line: str, row: str, case: str, calls: int, folder: Path) -> b
         stop = asyncio.get_running_loop().create_future()
         result = await run_locally(calibration_plan(line, calls), reached, folder / line, runner, stop, RunObserver())
     samples = [
-        (sample.value - TRUTH_MS[sample.metric] - _ADDED_MS.get(row, 0), sample.uncertainty_ms or 0)
+        (sample.value - TRUTH_MS[sample.metric] - QUEUED_MS.get(row, 0), sample.uncertainty_ms or 0)
         for call in result.calls
         for sample in call.samples
         if sample.metric in TRUTH_MS and sample.value is not None

@@ -20,6 +20,7 @@ ON_WEBRTC = ("webrtc", "whip", "retell", "pipecat-cloud")
 ON_LIVEKIT = ("livekit", "livekit-room", "pipecat-livekit", "retell-livekit")
 ON_DAILY = ("daily", "pipecat-daily", "pipecat-cloud-daily")
 IN_A_BROWSER = ("browser", "browser-socket")
+QUEUED_MS = {"browser-socket": 80}  # by the page itself, which counts as the agent's delay
 ON_A_SOCKET = (
     "ws",
     "twilio",

@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from simulator.transports.base import Dialling
 from tests.far_ends import plugin
-from tests.far_ends.targets import FAKE_DAILY, ON_DAILY, ON_LIVEKIT, ON_WEBRTC, ROOT
+from tests.far_ends.targets import FAKE_DAILY, ON_DAILY, ON_LIVEKIT, ON_WEBRTC, QUEUED_MS, ROOT
 from tests.support.conformance import KEYS, KILLED, ROWS_BY_CASE
 from tests.support.packages import EXAMPLE_PLUGIN, unpack_wheel
 
@@ -271,6 +271,7 @@ def test_a_page_gets_the_calls_id_and_each_figure_is_within_the_stated_bound(cal
 def test_a_widget_in_another_sites_frame_is_heard_and_is_not_sent_our_key(calls):
     call = calls["browser-socket/in-a-frame"]
     assert (call["verdict"], call["seen"]["hung_up"], call["seen"]["keys_as_tones"]) == ("pass", True, KEYS)
+    assert values(call, "stop_latency_ms") == pytest.approx([307 + QUEUED_MS["browser-socket"]] * 2, abs=100)
 
 
 @built_in_only

@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -26,7 +25,7 @@ pytestmark = [pytest.mark.timeout(400), pytest.mark.sweep]
 
 
 def test_a_worker_warms_up_on_an_inbound_call_and_hangs_up_only_by_ending_the_room(tmp_path, in_namespace):
-    scenario = write_scenario(tmp_path, HANGS_UP)
+    scenario = write_scenario(tmp_path, HANGS_UP | {"retries": 3})  # a starved SDK leaves a call too close to tell
     write_config(tmp_path, TARGETS)
 
     def call(target):
@@ -40,9 +39,8 @@ def test_a_worker_warms_up_on_an_inbound_call_and_hangs_up_only_by_ending_the_ro
     with (
         started(in_namespace, server, tmp_path / "server.log", ""),
         started(in_namespace, WORKER, tmp_path / "worker.log", "registered worker", environment),
-        ThreadPoolExecutor() as threads,
     ):
-        stays, leaves, deletes = calls = list(threads.map(call, TARGETS))
+        stays, leaves, deletes = calls = list(map(call, TARGETS))
     assert [each["verdict"] for each in calls] == ["fail", "fail", "pass"], [each["findings"] for each in calls]
     assert "Closing its session does not end a call" in faults_of(stays)[0]
     assert "leaves a phone caller in silence" in faults_of(leaves)[0]

@@ -21,7 +21,7 @@ from simulator.spec.loading.library import Loaded
 from simulator.spec.targets import parse_target
 from tests.far_ends import plugin
 from tests.far_ends.line import SIP_CASES
-from tests.far_ends.targets import IN_A_BROWSER, ON_DAILY, ON_LIVEKIT, ON_WEBRTC, ROWS, far_ends, target
+from tests.far_ends.targets import IN_A_BROWSER, ON_DAILY, ON_LIVEKIT, ON_WEBRTC, QUEUED_MS, ROWS, far_ends, target
 from tests.support.doomed import Doomed
 from tests.support.virtual import INTERRUPT, SAY, scenario_of
 
@@ -117,7 +117,7 @@ class Suite:
                 preparing = self._runner.prepare_scenario(self._plan.scenarios[0], Preparation(self._plan, reached))
                 self._prepared[rates] = asyncio.create_task(preparing)
             prepared, folder = await self._prepared[rates], self._folder / row / case
-            moves_ms = dict.fromkeys((1, 2), _MOVE_MS * tried)
+            moves_ms = dict.fromkeys((1, 2), _MOVE_MS * tried - QUEUED_MS.get(row, 0))  # so it stops in a vowel
             call = replace(self._plan.call(0, next(self._numbers)), moves_ms=moves_ms)
             placed = await self._place(call, reached, case, prepared, folder)
             async with self._room:
